@@ -1,0 +1,54 @@
+project(
+  'singe',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSINGE_VERSION="@0@"'.format(meson.project_version()),
+  # Table rows name only the members that they use.
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+# For the product's source; tests are spared these.
+strict_warnings = cc.get_supported_arguments(
+  '-Wcast-align',
+  '-Wconversion',
+  '-Wduplicated-cond',
+  '-Wformat=2',
+  '-Wimplicit-fallthrough',
+  '-Wlogical-op',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+)
+
+libraries = [
+  dependency('threads'),
+  dependency('capstone', include_type: 'system'),
+  dependency('jansson'),
+  dependency('libdeflate'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('libtraceevent', include_type: 'system'),
+  dependency('libtracefs', include_type: 'system'),
+  dependency('libxxhash').partial_dependency(compile_args: true),
+  dependency('libzstd'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  cc.find_library('m'),
+  cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
+]
+
+subdir('src')
+singe = executable('singe', main, c_args: strict_warnings, dependencies: core, install: true)
+subdir('tests/unit')

@@ -1,0 +1,92 @@
+// The one bounds-checked reader of binary data. A read past the end yields zeroes and sets
+// `failed`, which stays set, so a parser reads a whole structure and then checks once.
+#pragma once
+
+#include "base/util.h"
+
+#include <string.h>
+
+struct cursor {
+    const uint8_t *next;
+    size_t left;
+    bool swap; // The data's byte order is not this machine's.
+    bool failed;
+};
+
+static inline struct cursor cursor_over(const void *bytes, size_t size, bool swap)
+{
+    return (struct cursor){.next = bytes, .left = size, .swap = swap};
+}
+
+static inline void cursor_fail(struct cursor *cursor)
+{
+    cursor->left = 0;
+    cursor->failed = true;
+}
+
+// Steps over `size` bytes and returns them, or NULL if there are too few. They may be unaligned.
+static inline const uint8_t *cursor_bytes(struct cursor *cursor, uint64_t size)
+{
+    if (unlikely(size > cursor->left)) {
+        cursor_fail(cursor);
+        return NULL;
+    }
+    const uint8_t *bytes = cursor->next;
+    if (size)
+        cursor->next += size;
+    cursor->left -= size;
+    return bytes;
+}
+
+// As cursor_bytes(), for an untrusted `count` of items.
+static inline const uint8_t *cursor_array(struct cursor *cursor, uint64_t count, size_t item_size)
+{
+    uint64_t size;
+    return cursor_bytes(cursor,
+                        __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
+}
+
+// Steps over `size` bytes and returns a cursor over them.
+static inline struct cursor cursor_slice(struct cursor *cursor, uint64_t size)
+{
+    struct cursor slice = cursor_over(cursor_bytes(cursor, size), size, cursor->swap);
+    if (cursor->failed)
+        cursor_fail(&slice);
+    return slice;
+}
+
+static inline void cursor_copy(struct cursor *cursor, void *destination, size_t size)
+{
+    const uint8_t *bytes = cursor_bytes(cursor, size);
+    if (likely(bytes))
+        memcpy(destination, bytes, size);
+    else
+        memset(destination, 0, size);
+}
+
+static inline uint8_t cursor_u8(struct cursor *cursor)
+{
+    uint8_t value;
+    cursor_copy(cursor, &value, sizeof(value));
+    return value;
+}
+
+#define DEFINE_CURSOR_READ(bits)                                              \
+    static inline uint##bits##_t cursor_u##bits(struct cursor *cursor)        \
+    {                                                                         \
+        uint##bits##_t value;                                                 \
+        cursor_copy(cursor, &value, sizeof(value));                           \
+        return unlikely(cursor->swap) ? __builtin_bswap##bits(value) : value; \
+    }
+DEFINE_CURSOR_READ(16)
+DEFINE_CURSOR_READ(32)
+DEFINE_CURSOR_READ(64)
+#undef DEFINE_CURSOR_READ
+
+// Steps over a NUL-terminated string and returns it, or "" on failure.
+static inline const char *cursor_string(struct cursor *cursor)
+{
+    size_t length = cursor->left ? strnlen((const char *)cursor->next, cursor->left) : 0;
+    const uint8_t *bytes = cursor_bytes(cursor, length + 1);
+    return bytes ? (const char *)bytes : "";
+}

@@ -1,0 +1,21 @@
+// Warnings that analysis collects for the command to show: a missing file and its remedy, say.
+// Any thread may add one. A zeroed collection is empty.
+#pragma once
+
+#include "base/string_pool.h"
+
+#include <pthread.h>
+
+struct notices {
+    pthread_mutex_t lock;
+    struct string_pool texts;
+    size_t drained;
+};
+
+// A notice is one line. Repeats are dropped.
+PRINTF_LIKE(2) void notices_add(struct notices *notices, const char *format, ...);
+
+// Passes on the notices added since the last call, sorted, so that thread timing does not show.
+void notices_drain(struct notices *notices, void (*receive)(const char *text));
+
+void notices_deinit(struct notices *notices);

@@ -1,0 +1,49 @@
+// What a command is, and the list of them. A command's file declares its options, calls an
+// analysis, and hands the view to a renderer.
+#pragma once
+
+#include "base/notices.h"
+#include "cli/options.h"
+
+// Scripts rely on these; docs/formats.md lists them. `record` passes on its command's status.
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_INCOMPLETE = 3, // The recording is cut short; the output covers what is there.
+};
+
+// One run of a command.
+struct invocation {
+    char **command_line; // All of it, as typed. Ends with NULL.
+    char **operands;     // Ends with NULL.
+    size_t operand_count;
+    struct arena arena;     // Lives as long as the run.
+    struct notices notices; // Shown after the output, unless `quiet`.
+    bool quiet;
+    int status; // To exit with. An error makes it STATUS_FAILED, unless the command has set it.
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *operands; // As shown in help.
+    size_t max_operands;
+    bool operands_end_options;
+    const struct option_group *groups; // Ends with an empty row.
+    const void *defaults;              // The options structure before parsing.
+    size_t options_size;
+    const char *examples; // One to a line.
+    struct error *(*run)(const void *options, struct invocation *invocation);
+};
+
+// Marks `error` as a mistake on the command line, and returns it.
+static inline struct error *usage_error(struct invocation *invocation, struct error *error)
+{
+    if (error)
+        invocation->status = STATUS_USAGE;
+    return error;
+}
+
+// Ends with NULL.
+extern const struct command *const commands[];

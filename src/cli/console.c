@@ -1,0 +1,44 @@
+#include "cli/console.h"
+
+#include "base/parse.h"
+#include "text/terminal.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static struct error *write_failure(void)
+{
+    return error_from_errno("cannot write to standard output");
+}
+
+struct error *console_write(struct buffer *text)
+{
+    size_t size = text->count;
+    text->count = 0;
+    return size && fwrite(text->items, 1, size, stdout) != size ? write_failure() : NULL;
+}
+
+struct error *console_flush(void)
+{
+    return fflush(stdout) != 0 ? write_failure() : NULL;
+}
+
+void console_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = xvformat(format, arguments);
+    va_end(arguments);
+
+    AUTO_BUFFER struct buffer line = {0};
+    text_add_name(&line, message);
+    fprintf(stderr, "singe: %s\n", buffer_string(&line));
+}
+
+bool console_wants_colour(enum colour_mode mode)
+{
+    if (mode != COLOUR_AUTO)
+        return mode == COLOUR_ALWAYS;
+    bool refused = *(getenv("NO_COLOR") ?: "") || equals(getenv("TERM") ?: "", "dumb");
+    return !refused && isatty(STDOUT_FILENO);
+}

@@ -1,0 +1,19 @@
+// The options that say which recording to read, and the opening of it.
+#pragma once
+
+#include "cli/command.h"
+#include "perfdata/recording.h"
+
+struct input_options {
+    const char *path;
+    bool force;
+    bool quiet;
+};
+extern const struct option_spec input_option_specs[];
+
+// Opens the recording: by default perf.data, or standard input if that is a pipe.
+MUST_CHECK struct error *input_open(const struct input_options *options,
+                                    struct invocation *invocation, struct recording **recording);
+
+// Call once the recording has been read: one that was cut short sets the exit status.
+void input_finish(const struct recording *recording, struct invocation *invocation);

@@ -1,0 +1,104 @@
+// Finds the command, parses its options, runs it, and reports how it went.
+#include "base/parse.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/help.h"
+
+#include <locale.h>
+
+static struct error *find_command(const char *name, const struct command **found)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        if (equals((*command)->name, name)) {
+            *found = *command;
+            return NULL;
+        }
+    }
+    return error_create("'%s' is not a singe command; see 'singe --help'", name);
+}
+
+// `command` is NULL for the overview.
+static struct error *show_help(const struct command *command)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (command)
+        help_command(&text, command);
+    else
+        help_overview(&text);
+    return console_write(&text);
+}
+
+static struct error *show_version(void)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add_string(&text, "singe version " SINGE_VERSION "\n");
+    return console_write(&text);
+}
+
+static struct error *run_command(const struct command *command, int count, char **arguments,
+                                 struct invocation *invocation)
+{
+    AUTO_FREE void *options = xmemdup(command->defaults, command->options_size);
+    struct parsed_arguments parsed;
+    struct error *error = options_parse(command->groups, command->operands_end_options, count,
+                                        arguments, options, &invocation->arena, &parsed);
+    if (!error && parsed.help)
+        return show_help(command);
+    if (!error && parsed.operand_count > command->max_operands)
+        error = error_create("unexpected argument '%s'", parsed.operands[command->max_operands]);
+    if (error) {
+        AUTO(error_destroyp) struct error *cause = error;
+        return usage_error(
+            invocation, error_create("%s (see 'singe %s --help')", cause->message, command->name));
+    }
+    invocation->operands = parsed.operands;
+    invocation->operand_count = parsed.operand_count;
+    return command->run(options, invocation);
+}
+
+static struct error *dispatch(int count, char **arguments, struct invocation *invocation)
+{
+    const char *name = count > 0 ? arguments[0] : "help";
+    const struct command *command = NULL;
+    if (equals(name, "version") || equals(name, "--version") || equals(name, "-v"))
+        return show_version();
+    if (equals(name, "help") || equals(name, "--help") || equals(name, "-h")) {
+        if (count > 1)
+            TRY(usage_error(invocation, find_command(arguments[1], &command)));
+        return show_help(command);
+    }
+    TRY(usage_error(invocation, find_command(name, &command)));
+    return run_command(command, count, arguments, invocation);
+}
+
+static void show_notice(const char *text)
+{
+    console_say("%s", text);
+}
+
+int main(int count, char **arguments)
+{
+    // Names are taken as UTF-8 in any locale, and numbers always have a decimal point.
+    setlocale(LC_CTYPE, "C.UTF-8");
+
+    // Parsing reorders the arguments.
+    AUTO_FREE char **command_line = xmemdup(arguments, ((size_t)count + 1) * sizeof(char *));
+    struct invocation invocation = {.command_line = command_line};
+    AUTO(error_destroyp) struct error *error = dispatch(count - 1, arguments + 1, &invocation);
+    struct error *flush_error = console_flush();
+    if (error)
+        error_destroy(flush_error);
+    else
+        error = flush_error;
+
+    if (!invocation.quiet)
+        notices_drain(&invocation.notices, show_notice);
+    if (error) {
+        console_say("%s", error->message);
+        if (invocation.status == STATUS_OK || invocation.status == STATUS_INCOMPLETE)
+            invocation.status = STATUS_FAILED;
+    }
+    notices_deinit(&invocation.notices);
+    arena_deinit(&invocation.arena);
+    return invocation.status;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'commands.c',
+  'console.c',
+  'help.c',
+  'input.c',
+  'options.c',
+)

@@ -1,0 +1,61 @@
+// What the commands that analyse samples have in common: their options, and loading a profile.
+#pragma once
+
+#include "cli/console.h"
+#include "cli/input.h"
+#include "profile/filter.h"
+#include "profile/profile.h"
+
+enum output_format {
+    FORMAT_TEXT,
+    FORMAT_JSON
+};
+
+struct session_options {
+    struct input_options input;
+    uint64_t jobs;
+    struct image_options images;
+    struct filter_text filter;
+    enum output_format format;
+    enum colour_mode colour;
+};
+
+#define SESSION_DEFAULTS        \
+    {                           \
+        .images.demangle = true \
+    }
+
+extern const struct option_spec work_option_specs[];
+extern const struct option_spec name_option_specs[];
+extern const struct option_spec filter_option_specs[];
+extern const struct option_spec format_option_specs[];
+
+// The rows of a command's option groups, for a `struct session_options` at `offset`.
+#define SESSION_OPTION_GROUPS(offset)                                                      \
+    {"Output", format_option_specs, offset}, {"Filters", filter_option_specs, offset},     \
+        {"Names", name_option_specs, offset},                                              \
+        {"Input", input_option_specs, (offset) + offsetof(struct session_options, input)}, \
+    {                                                                                      \
+        NULL, work_option_specs, offset                                                    \
+    }
+
+// Starts zeroed.
+struct session {
+    const struct session_options *options;
+    struct invocation *invocation;
+    unsigned jobs;
+    struct filter filter;
+    struct recording *recording;
+    struct profile profile;
+};
+
+// Parses the filters and opens the recording.
+MUST_CHECK struct error *session_open(struct session *session,
+                                      const struct session_options *options,
+                                      struct invocation *invocation);
+
+// Loads `session->profile`. Of `request`, only what the analysis needs has to be set: the filter,
+// image options, jobs and notices come from the session.
+MUST_CHECK struct error *session_load(struct session *session, struct profile_request request);
+
+void session_close(struct session *session);

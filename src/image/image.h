@@ -1,0 +1,72 @@
+// One body of code that was mapped: a binary with its debug file, the kernel, a module, the vdso or
+// a JIT's output. Each part loads when it is first needed; what is missing becomes a notice.
+//
+// Three kinds of number name an instruction. A *process address* is where it ran. An *offset* is
+// its place in the mapped file (see tasks/mapped_file.h). An *address* is the link-time one, which
+// symbols and DWARF use.
+//
+// Any thread may call any image_ function. What they return lives as long as the image set.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/notices.h"
+#include "dwarf/source_line.h"
+#include "elf/symbol.h"
+#include "perfdata/recording.h"
+#include "tasks/mapped_file.h"
+
+struct image_options {
+    const char *vmlinux;
+    const char *kallsyms;
+    const char *symfs; // "DIRECTORY[,hierarchy|flat]"
+    bool ignore_vmlinux;
+    bool demangle;
+};
+
+struct image_set;
+struct image;
+
+// Fails if a file that `options` names cannot be used. The arguments must outlive the set.
+MUST_CHECK struct error *image_set_create(const struct image_options *options,
+                                          const struct recording *recording, unsigned jobs,
+                                          struct notices *notices, struct image_set **set);
+void image_set_destroy(struct image_set *set);
+
+// Gives the next id to a new image, and opens nothing. `file` is copied, but its strings must
+// outlive the set. No other thread may be using the set.
+void image_set_add(struct image_set *set, const struct mapped_file *file);
+
+size_t image_set_count(const struct image_set *set);
+struct image *image_set_get(const struct image_set *set, uint32_t id);
+
+// perf's names for it: "libc.so.6", "[kernel.kallsyms]", "[ext4]", "[JIT] tid 7"; and in full.
+const char *image_name(const struct image *image);
+const char *image_path(const struct image *image);
+
+const struct mapped_file *image_mapped_file(const struct image *image);
+
+// The address of `offset`; the offset itself if the binary is missing.
+uint64_t image_address(struct image *image, uint64_t offset);
+
+// The symbol that holds `address`, or NULL. Equal symbols are equal pointers.
+const struct symbol *image_find_symbol(struct image *image, uint64_t address);
+
+// The name to show: demangled, unless the options say otherwise.
+const char *image_symbol_name(struct image *image, const struct symbol *symbol);
+
+// Fills `lines[i]` for each of `addresses`, which ascend. Ask for many at once: each unit's table
+// is read once for each call, in parallel.
+void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
+                      struct source_line *lines);
+
+// The ELF machine of its code: the binary's, else the recording's, else 0.
+uint16_t image_machine(struct image *image);
+
+// Replaces `code` with `size` bytes of instructions from `address`, or says why they cannot be had.
+MUST_CHECK struct error *image_read_code(struct image *image, uint64_t address, size_t size,
+                                         struct buffer *code);
+
+// The name of the data object, function or GOT slot that holds `address`, and the offset into it,
+// or NULL. For naming an instruction's operands.
+const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset);

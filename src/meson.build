@@ -1,0 +1,29 @@
+sources = []
+layers = [
+  'base',
+  'perfdata',
+  'elf',
+  'arch',
+  'dwarf',
+  'tasks',
+  'record',
+  'image',
+  'symbolize',
+  'code',
+  'profile',
+  'analysis',
+  'view',
+  'text',
+  'export',
+  'cli',
+]
+foreach layer : layers
+  subdir(layer)
+endforeach
+
+core = declare_dependency(
+  link_with: static_library('singe', sources, c_args: strict_warnings, dependencies: libraries),
+  include_directories: '.',
+  dependencies: libraries,
+)
+main = files('cli/main.c')

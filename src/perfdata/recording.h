@@ -1,0 +1,71 @@
+// An open perf.data file, pipe or folder: its events and what it says about the machine.
+// perfdata/window.h reads its records.
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/notices.h"
+#include "base/vec.h"
+#include "perfdata/format.h"
+
+struct event {
+    struct event_attr attr; // In this machine's byte order; zero past what the writer knew.
+    const char *name;       // Never NULL: made from the attribute if the recording has none.
+    uint32_t leader;        // Its own index, if it leads a group or stands alone.
+    uint32_t group_size;    // For a leader, itself included. Members follow their leader.
+    const char *group_name; // NULL if it has none.
+
+    // These grow as windows are read.
+    uint64_t sample_count;
+    uint64_t lost_samples;
+};
+
+// Whether the event is there only to carry mmap and task records.
+static inline bool event_is_dummy(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+// The machine that made the recording. A string is NULL, and a number 0, where it is not recorded.
+struct environment {
+    const char *hostname;
+    const char *os_release;
+    const char *arch;
+    uint16_t machine; // As ELF numbers it.
+};
+
+struct recorded_build_id {
+    const char *path;
+    struct build_id id;
+    uint16_t cpu_mode; // PERF_RECORD_MISC_USER, and so on.
+};
+
+struct recording {
+    const char *path; // For messages.
+    bool is_pipe;
+    bool swap; // Its byte order is not this machine's.
+    VEC(struct event) events;
+    struct environment environment;
+    VEC(struct recorded_build_id) build_ids; // From the header, not from mmap records.
+
+    // These grow as windows are read.
+    uint64_t first_sample_time;
+    uint64_t last_sample_time;
+    uint64_t lost_samples;
+    bool incomplete; // The writer was killed or the tail is cut. A notice says which.
+
+    struct recording_reader *reader;
+};
+
+struct recording_options {
+    bool force;              // Opens a file that belongs to another user.
+    size_t chunk_size;       // 0 for the default. Results do not depend on it.
+    struct notices *notices; // Must outlive the recording.
+};
+
+// `path` is "-" for standard input. From a pipe, this reads the records that stand for a header.
+MUST_CHECK struct error *recording_open(const char *path, const struct recording_options *options,
+                                        struct recording **recording);
+
+void recording_close(struct recording *recording);
+DEFINE_AUTO(struct recording *, recording_close)

@@ -1,0 +1,60 @@
+// The rare records that say what the samples mean: mappings, names, forks and exits.
+#pragma once
+
+#include "base/build_id.h"
+#include "base/cursor.h"
+#include "perfdata/recording.h"
+
+// One record, as it lies in the recording.
+struct record {
+    uint32_t type;
+    uint16_t misc;
+    struct cursor body; // What follows the header.
+};
+
+// A decoded record of the kernel's that is not a sample. Strings point into the record.
+struct sideband {
+    uint32_t type; // PERF_RECORD_MMAP2, and so on.
+    uint16_t misc;
+
+    // When and where it was written. Where the record does not say, the time is 0 and the rest
+    // are NO_ID.
+    uint64_t time;
+    uint32_t pid, tid, cpu, event;
+
+    union {
+        struct sideband_mmap { // MMAP and MMAP2
+            uint32_t pid, tid;
+            uint64_t start, size, offset;
+            struct build_id build_id;
+            uint32_t major, minor;
+            uint64_t inode, inode_generation;
+            uint32_t protection, flags; // For MMAP, `protection` is inferred from `misc`.
+            const char *path;
+        } mmap;
+        struct sideband_comm {
+            uint32_t pid, tid;
+            const char *name;
+        } comm;
+        struct sideband_task { // FORK and EXIT
+            uint32_t pid, parent_pid, tid, parent_tid;
+            uint64_t time;
+        } task;
+        struct sideband_lost { // LOST and LOST_SAMPLES
+            uint64_t id, count;
+        } lost;
+        struct sideband_switch { // SWITCH_CPU_WIDE
+            uint32_t other_pid, other_tid;
+        } context_switch;
+        struct sideband_ksymbol {
+            uint64_t address;
+            uint32_t size;
+            uint16_t kind, flags;
+            const char *name;
+        } ksymbol;
+    };
+};
+
+// False if the record is malformed. Of a type that the union lacks, only the common part is set.
+MUST_CHECK bool sideband_decode(const struct recording *recording, const struct record *record,
+                                struct sideband *sideband);

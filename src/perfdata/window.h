@@ -1,0 +1,65 @@
+// Frames a recording into chunks of whole records, which threads then decode independently.
+//
+// A sample can be understood only once all earlier mappings are known, and those may lie later in
+// the file. So chunks come in windows, and a window is handed out only after every sideband record
+// that precedes one of its samples in time. A plain file is one window, whose chunks are read again
+// when they are needed. A pipe or a compressed file gives a window every round or few, and its
+// chunks hold their bytes.
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/sample.h"
+#include "perfdata/sideband.h"
+
+struct chunk {
+    uint64_t first_time; // The earliest and the latest of the kernel's records in it.
+    uint64_t last_time;
+    uint32_t sample_count;
+
+    // Where the records are, for the chunk reader.
+    uint32_t size;
+    uint32_t file;
+    uint64_t offset;
+    uint8_t *bytes;      // NULL if they are to be read from the file.
+    uint64_t *increases; // Under `:S`, how much each counter value in the chunk has grown.
+};
+
+struct window {
+    VEC(struct chunk) chunks; // In file order.
+
+    // All sideband records up to this time have been passed to the handler. No record in `chunks`
+    // is later.
+    uint64_t settled_time;
+
+    // No record in a later window is earlier than this.
+    uint64_t next_time;
+
+    bool last; // If so, both times are UINT64_MAX.
+};
+
+// Receives every MMAP, MMAP2, COMM, FORK, EXIT and KSYMBOL record once, in file order.
+typedef void sideband_handler(void *context, const struct sideband *sideband);
+
+// Replaces the contents of `window`, which starts zeroed. `handler` may be NULL.
+MUST_CHECK struct error *recording_read_window(struct recording *recording, struct window *window,
+                                               sideband_handler *handler, void *context);
+
+void window_deinit(struct window *window);
+
+// Decodes one chunk after another, reusing its buffer. Each thread has its own; it starts zeroed.
+struct chunk_reader {
+    const struct recording *recording;
+    struct buffer storage;
+    struct cursor records;
+    struct error *error; // Why iteration ended early. The caller takes it.
+};
+
+MUST_CHECK struct error *chunk_reader_load(struct chunk_reader *reader,
+                                           const struct recording *recording,
+                                           const struct chunk *chunk);
+
+// Decodes the chunk's next sample, which points into the chunk. False at the end, or on an error.
+// Under `:S` a record gives one sample for each counter that has grown.
+bool chunk_reader_next_sample(struct chunk_reader *reader, struct sample *sample);
+
+void chunk_reader_deinit(struct chunk_reader *reader);

@@ -1,0 +1,29 @@
+// What a mapping holds, as far as the recording can tell: the identity from which an image is made.
+#pragma once
+
+#include "base/build_id.h"
+
+// The kind also fixes what an offset into it means.
+enum mapped_kind {
+    MAPPED_FILE,        // An offset in the file.
+    MAPPED_VDSO,        // An offset from its start.
+    MAPPED_ANONYMOUS,   // Where JITs put code; one for each process. The process's own address.
+    MAPPED_KERNEL,      // The kernel's own address, as it ran.
+    MAPPED_MODULE,      // An offset from `start`.
+    MAPPED_KERNEL_CODE, // A BPF program or trampoline, named by `path`. An offset from `start`.
+    MAPPED_OTHER,       // [vsyscall], [uprobes] and the like. An offset from its start.
+};
+
+struct mapped_file {
+    enum mapped_kind kind;
+    const char *path;         // As recorded; it may end in " (deleted)".
+    struct build_id build_id; // From the mmap record, else from the header.
+    uint32_t pid;             // The first process that mapped it.
+    uint64_t inode;           // 0 if not recorded.
+    uint64_t start, size;     // Of its first mapping.
+
+    // For the kernel, a symbol such as "_text" and its address as it ran, which undo KASLR.
+    // NULL and 0 if unknown.
+    const char *anchor;
+    uint64_t anchor_address;
+};

@@ -1,0 +1,16 @@
+# One cmocka program for each file; the folders mirror src/.
+unit_tests = [
+  'base/containers',
+]
+
+cmocka = dependency('cmocka', required: false, disabler: true)
+foreach name : unit_tests
+  program = executable(
+    name.underscorify(),
+    name + '_test.c',
+    dependencies: [core, cmocka],
+    include_directories: '.',
+    build_by_default: false,
+  )
+  test(name, program, timeout: 300)
+endforeach
