@@ -1,0 +1,40 @@
+// The DWARF of one binary or debug file. Questions are asked for many addresses at once, so that
+// each unit is read once, in parallel, and only the sections that the answer needs are inflated.
+//
+// Any thread may ask. What is returned lives until debug_info_close(). Damaged DWARF becomes a
+// notice, and the addresses that it covers get no answer.
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/notices.h"
+#include "dwarf/source_line.h"
+
+// Finds the file into which dwz moved what several binaries share. `name` is the path that the
+// debug file holds, which may be relative to that file's folder. On success the caller closes `*fd`
+// and frees `*path`. The error becomes a notice. It may be called on any thread.
+typedef struct error *alt_file_finder(void *context, const char *name, const struct build_id *id,
+                                      int *fd, char **path);
+
+struct debug_info_options {
+    unsigned jobs;
+    struct notices *notices;
+    alt_file_finder *find_alt_file; // May be NULL.
+    void *context;
+};
+
+struct debug_info;
+
+// Reads only the ELF headers, and fails if the file has no DWARF that can be used. The descriptor
+// is duplicated; `path` and `options` are copied.
+MUST_CHECK struct error *debug_info_open(int fd, const char *path,
+                                         const struct debug_info_options *options,
+                                         struct debug_info **info);
+
+// Accepts NULL.
+void debug_info_close(struct debug_info *info);
+
+// Fills `lines[i]` for each of the link-time `addresses`, which ascend and may repeat. Equal paths
+// are equal pointers.
+void debug_info_find_lines(struct debug_info *info, const uint64_t *addresses, size_t count,
+                           struct source_line *lines);
