@@ -1,2 +1,1 @@
-sources += files(
-)
+sources += files('file.c', 'identity.c', )
