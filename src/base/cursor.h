@@ -90,3 +90,48 @@ static inline const char *cursor_string(struct cursor *cursor)
     const uint8_t *bytes = cursor_bytes(cursor, length + 1);
     return bytes ? (const char *)bytes : "";
 }
+
+// An integer of 1, 2, 4 or 8 bytes. Any other size fails.
+static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
+{
+    switch (size) {
+    case 1:
+        return cursor_u8(cursor);
+    case 2:
+        return cursor_u16(cursor);
+    case 4:
+        return cursor_u32(cursor);
+    case 8:
+        return cursor_u64(cursor);
+    default:
+        cursor_fail(cursor);
+        return 0;
+    }
+}
+
+// DWARF's variable-length integers. Bits past the 64th are dropped.
+static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
+{
+    uint64_t value = 0;
+    uint64_t shift = 0;
+    uint8_t byte;
+    do {
+        byte = cursor_u8(cursor);
+        if (likely(shift < 64))
+            value |= (uint64_t)(byte & 0x7f) << shift;
+        shift += 7;
+    } while (byte & 0x80);
+    if (is_signed && shift < 64 && (byte & 0x40))
+        value |= UINT64_MAX << shift;
+    return value;
+}
+
+static inline uint64_t cursor_uleb128(struct cursor *cursor)
+{
+    return cursor_leb128(cursor, false);
+}
+
+static inline int64_t cursor_sleb128(struct cursor *cursor)
+{
+    return (int64_t)cursor_leb128(cursor, true);
+}

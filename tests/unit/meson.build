@@ -14,3 +14,6 @@ foreach name : unit_tests
   )
   test(name, program, timeout: 300)
 endforeach
+
+# The end-to-end tests find it by the path of singe, so it is built with that.
+executable('dwarf_describe', 'dwarf/describe.c', dependencies: core)

@@ -1,0 +1,75 @@
+// One ELF file that holds DWARF: a binary, its debug file, a dwz file or a .dwo. Each section is
+// read when it is first asked for, from any thread, and then kept.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/notices.h"
+#include "base/once.h"
+#include "dwarf/section.h"
+#include "dwarf/span_map.h"
+
+// The sections that make up the tree of entries come first, the largest at their head.
+enum section_id {
+    DEBUG_INFO,
+    DEBUG_STR,
+    DEBUG_ABBREV,
+    DEBUG_RNGLISTS,
+    DEBUG_RANGES,
+    DEBUG_ADDR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_LINE_STR,
+    TREE_SECTION_COUNT,
+    DEBUG_LINE = TREE_SECTION_COUNT,
+    DEBUG_CU_INDEX,
+    DEBUG_ALT_LINK,
+    SECTION_COUNT,
+};
+
+enum debug_file_kind {
+    DEBUG_FILE_WHOLE,
+    DEBUG_FILE_SPLIT, // Its sections are those whose names end in ".dwo".
+};
+
+struct debug_section {
+    struct section_place place;
+    struct once loaded;
+    struct section_data data;
+};
+
+struct debug_file {
+    struct section_source source;
+    struct notices *notices;
+    struct span_map code; // Where its executable sections lie.
+    struct debug_section sections[SECTION_COUNT];
+};
+
+// Reads the ELF headers. The descriptor is duplicated.
+MUST_CHECK struct error *debug_file_open(int fd, const char *path, enum debug_file_kind kind,
+                                         struct notices *notices, struct debug_file **file);
+
+// Accepts NULL.
+void debug_file_close(struct debug_file *file);
+DEFINE_AUTO(struct debug_file *, debug_file_close)
+
+const char *section_name(enum section_id id);
+
+static inline bool debug_file_has(const struct debug_file *file, enum section_id id)
+{
+    return file->sections[id].place.size != 0;
+}
+
+// A section that is absent is empty. So is one that cannot be read, which gets a notice.
+struct cursor debug_file_section(struct debug_file *file, enum section_id id);
+
+// The string at `offset` in a section, or NULL if that lies outside.
+const char *debug_file_string(struct debug_file *file, enum section_id id, uint64_t offset);
+
+// Whether code can start at `address`. A linker that discards a function leaves its DWARF behind,
+// at 0 or at a tombstone such as -1, from where it may reach over real code.
+static inline bool debug_file_is_code(const struct debug_file *file, uint64_t address)
+{
+    return span_map_find(&file->code, address) != NULL;
+}
+
+// Adds the notice that a section's contents make no sense.
+void debug_file_note_damage(const struct debug_file *file, enum section_id id);

@@ -1,0 +1,47 @@
+#include "dwarf/debug_info.h"
+
+#include "dwarf/lines.h"
+
+struct debug_info {
+    struct debug_info_options options;
+    struct debug_file *file;
+    struct readers *readers;
+    struct units *units;
+    struct lines *lines;
+};
+
+struct error *debug_info_open(int fd, const char *path, const struct debug_info_options *options,
+                              struct debug_info **info)
+{
+    AUTO(debug_file_closep) struct debug_file *file = NULL;
+    TRY(debug_file_open(fd, path, DEBUG_FILE_WHOLE, options->notices, &file));
+    if (!debug_file_has(file, DEBUG_LINE))
+        return error_create("%s has no DWARF line tables", path);
+
+    struct debug_info *opened = NEW(struct debug_info);
+    opened->options = *options;
+    opened->file = TAKE(file);
+    opened->readers = readers_create(opened->file, &opened->options);
+    opened->units = units_create(opened->file, opened->readers);
+    opened->lines = lines_create(opened->file, opened->units, options->jobs);
+    *info = opened;
+    return NULL;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    lines_destroy(info->lines);
+    units_destroy(info->units);
+    readers_destroy(info->readers);
+    debug_file_close(info->file);
+    free(info);
+}
+
+void debug_info_find_lines(struct debug_info *info, const uint64_t *addresses, size_t count,
+                           struct source_line *lines)
+{
+    if (count)
+        lines_find(info->lines, addresses, count, lines);
+}

@@ -1,0 +1,120 @@
+#include "dwarf/section.h"
+
+#include "base/cursor.h"
+#include "base/file.h"
+
+#include <elf.h>
+#include <endian.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+// A section may hold SIZE_LIMIT bytes, and grow to RATIO_LIMIT times its compressed size plus
+// RATIO_ALLOWANCE. Real DWARF grows 2 to 30 times.
+#define SIZE_LIMIT (UINT64_C(8) << 30)
+#define RATIO_LIMIT 256
+#define RATIO_ALLOWANCE MIB
+
+#define HUGE_PAGE (2 * MIB)
+#define COMPRESS_ZSTD 2 // ELFCOMPRESS_ZSTD, which glibc before 2.37 lacks.
+
+// Huge pages save a third of the time that it takes to fill a large section.
+static struct error *allocate(uint64_t size, struct section_data *data)
+{
+    if (size > SIZE_LIMIT)
+        return error_create("its %" PRIu64 " bytes are over the limit of %" PRIu64 " GiB", size,
+                            SIZE_LIMIT >> 30);
+    void *bytes;
+    if (posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : sizeof(uint64_t), size + 1) != 0)
+        return error_create("there is no memory for its %" PRIu64 " bytes", size);
+    if (size >= HUGE_PAGE)
+        madvise(bytes, size - size % HUGE_PAGE, MADV_HUGEPAGE);
+    *data = (struct section_data){bytes, size};
+    data->bytes[size] = 0;
+    return NULL;
+}
+
+static void release(struct section_data *data)
+{
+    free(data->bytes);
+}
+
+static struct error *read_stored(const struct section_source *source,
+                                 const struct section_place *place, struct section_data *data)
+{
+    if (place->offset > source->size || place->size > source->size - place->offset)
+        return error_create("it runs past the end of the file");
+    TRY(allocate(place->size, data));
+    return file_read_at(source->fd, source->path, data->bytes, data->size, place->offset);
+}
+
+struct compression {
+    uint32_t method;
+    uint64_t size;
+};
+
+static struct compression read_compression(struct cursor *input, enum section_packing packing,
+                                           uint8_t address_size)
+{
+    struct compression compression = {.method = ELFCOMPRESS_ZLIB};
+    if (packing == SECTION_ZDEBUG) {
+        const uint8_t *magic = cursor_bytes(input, 4);
+        if (magic && memcmp(magic, "ZLIB", 4) != 0)
+            cursor_fail(input);
+        input->swap = BYTE_ORDER != BIG_ENDIAN;
+        compression.size = cursor_u64(input);
+        return compression;
+    }
+    compression.method = cursor_u32(input);
+    cursor_bytes(input, address_size - sizeof(uint32_t)); // Padding.
+    compression.size = cursor_unsigned(input, address_size);
+    cursor_bytes(input, address_size); // Alignment.
+    return compression;
+}
+
+static bool inflate_zlib(const struct cursor *input, const struct section_data *data)
+{
+    struct libdeflate_decompressor *inflater = must_exist(libdeflate_alloc_decompressor());
+    enum libdeflate_result result = libdeflate_zlib_decompress(inflater, input->next, input->left,
+                                                               data->bytes, data->size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
+static bool inflate_zstd(const struct cursor *input, const struct section_data *data)
+{
+    return ZSTD_decompress(data->bytes, data->size, input->next, input->left) == data->size;
+}
+
+static struct error *read_compressed(const struct section_source *source,
+                                     const struct section_place *place, struct section_data *data)
+{
+    AUTO(release) struct section_data stored = {0};
+    TRY(read_stored(source, place, &stored));
+    struct cursor input = cursor_over(stored.bytes, stored.size, source->swap);
+    struct compression compression = read_compression(&input, place->packing, source->address_size);
+    if (input.failed)
+        return error_create("its compression header is damaged");
+    if (compression.method != ELFCOMPRESS_ZLIB && compression.method != COMPRESS_ZSTD)
+        return error_create("its compression method %u is unknown", compression.method);
+    if (compression.size > RATIO_LIMIT * stored.size + RATIO_ALLOWANCE)
+        return error_create("it would inflate from %zu to %" PRIu64
+                            " bytes, over the limit of %d times",
+                            stored.size, compression.size, RATIO_LIMIT);
+
+    TRY(allocate(compression.size, data));
+    bool intact = compression.method == COMPRESS_ZSTD ? inflate_zstd(&input, data)
+                                                      : inflate_zlib(&input, data);
+    return intact ? NULL : error_create("its compressed data is damaged");
+}
+
+struct error *section_read(const struct section_source *source, const struct section_place *place,
+                           struct section_data *data)
+{
+    AUTO(release) struct section_data read = {0};
+    TRY(place->packing == SECTION_PLAIN ? read_stored(source, place, &read)
+                                        : read_compressed(source, place, &read));
+    *data = (struct section_data){TAKE(read.bytes), read.size};
+    return NULL;
+}

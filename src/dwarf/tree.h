@@ -1,0 +1,32 @@
+// A libdw handle on DWARF's tree of entries, over sections that are already in memory. libdw thus
+// inflates, maps and opens nothing, and any number of handles share one copy of the sections.
+// One thread at a time may use a tree.
+#pragma once
+
+#include "base/buffer.h"
+#include "dwarf/debug_file.h"
+
+#include <elfutils/libdw.h>
+
+struct tree_sections {
+    struct cursor by_id[TREE_SECTION_COUNT];
+};
+
+struct tree {
+    Dwarf *dwarf; // NULL if libdw refuses the sections.
+    Elf *elf;
+    struct buffer names; // Of its sections.
+};
+
+struct tree_sections tree_sections_of(struct debug_file *file);
+
+// `sections` come from `file`, and must outlive the tree.
+struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
+                      const struct tree_sections *sections);
+void tree_close(struct tree *tree);
+
+// The entry's own string attribute, or NULL.
+const char *entry_string(Dwarf_Die *entry, unsigned name);
+
+// The entry's own constant or section offset, or `otherwise`.
+uint64_t entry_number(Dwarf_Die *entry, unsigned name, uint64_t otherwise);
