@@ -1,0 +1,63 @@
+# The front door. Meson builds; CONTRIBUTING.md describes each target.
+
+BUILD ?= build
+# Options for `meson setup`. They apply when a build folder is first made.
+SETUP ?=
+# The distribution's own, which sees the packages that tools/install-packages installs.
+PYTHON ?= /usr/bin/python3
+
+export BUILD
+export PYTHONDONTWRITEBYTECODE = 1
+export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1:print_summary=1
+export TSAN_OPTIONS ?= halt_on_error=1
+MAKEFLAGS += --no-print-directory
+
+PYTEST = SINGE=$(BUILD)/singe $(PYTHON) -m pytest
+
+.PHONY: all demo test test-asan test-tsan test-kernel lint format bench clean
+.NOTPARALLEL:
+
+all:
+	@tools/install-packages build
+	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(SETUP)
+	@ninja -C $(BUILD)
+
+demo: all
+	@demo/run $(BUILD)/singe $(BUILD)/demo
+
+# Meson looks again, since cmocka may have been installed after the folder was set up.
+test: all
+	@tools/install-packages test
+	@tools/get-perf >/dev/null || echo "The comparisons with perf will be skipped."
+	@pkg-config --exists --print-errors cmocka
+	@meson setup --reconfigure $(BUILD) >/dev/null
+	meson test -C $(BUILD) --print-errorlogs
+	$(PYTEST) -m '$(MARKS)'
+
+test-asan:
+	@$(MAKE) test BUILD=$(BUILD)/asan SETUP='$(SETUP) -Db_sanitize=address,undefined' \
+		MARKS='not guest'
+
+test-tsan:
+	@$(MAKE) test BUILD=$(BUILD)/tsan SETUP='$(SETUP) -Db_sanitize=thread' MARKS=threaded
+
+test-kernel: all
+	@tools/install-packages test kernel
+	@tools/get-kernel >/dev/null
+	$(PYTEST) -m guest
+
+lint: all
+	@tools/install-packages lint
+	tools/lint
+	tools/check-globals $(BUILD)/src/libsinge.a $(BUILD)/singe.p/*.o
+
+format:
+	@tools/install-packages lint
+	tools/lint --fix
+
+bench: all
+	@tools/install-packages bench
+	@$(PYTHON) -m bench --singe $(BUILD)/singe $(ARGS)
+
+clean:
+	rm -rf $(BUILD) .mypy_cache .pytest_cache
