@@ -1,0 +1,39 @@
+"""What the benchmark runs, with one row for each job, and the targets."""
+from dataclasses import dataclass
+
+# singe may use this share of the reference's peak memory, in every speed job.
+MEMORY_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class SpeedJob:
+    """One command line, which both tools run as it stands."""
+
+    name: str
+    command: str
+    recording: str | None  # Its name in the corpus. A job that records has none.
+    target: float  # How many times sooner singe must finish.
+    capped: bool = False  # The reference takes minutes, so it is stopped once the target is met.
+
+
+@dataclass(frozen=True)
+class CostJob:
+    """Options for `record`, under which a program must run no slower than under the reference."""
+
+    name: str
+    options: str
+
+
+SPEED_JOBS = [
+    SpeedJob("report", "report --stdio", "python-flat", 8),
+    SpeedJob("report-srcline", "report --stdio -s srcline", "python-flat", 6),
+    SpeedJob("annotate", "annotate --stdio -l _PyEval_EvalFrameDefault", "python-flat", 6),
+    SpeedJob("annotate-all", "annotate --stdio -l", "python-flat", 200, capped=True),
+    SpeedJob("record-true", "record -e cpu-clock:u true", None, 5),
+]
+
+COST_JOBS = [
+    CostJob("cost-flat", "-e cpu-clock:u -F 4000"),
+    CostJob("cost-fp", "-e cpu-clock:u -F 20000 -g"),
+    CostJob("cost-dwarf", "-e cpu-clock:u -F 4000 --call-graph dwarf"),
+]

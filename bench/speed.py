@@ -1,0 +1,64 @@
+"""Compares the wall time and peak memory of singe and the reference on one job."""
+import shlex
+
+from bench.jobs import MEMORY_SHARE, SpeedJob
+from bench.measure import Setup, Usage, measure, median_usage, provide
+
+HEADINGS = [
+    "Job",
+    "singe",
+    "perf",
+    "Sooner by",
+    "Target",
+    "singe memory",
+    "perf memory",
+    "Share",
+    "Result",
+]
+
+
+def measure_both(job: SpeedJob, setup: Setup) -> tuple[Usage, Usage]:
+    command, *arguments = shlex.split(job.command)
+    if job.recording:
+        corpus = provide("bench/make-corpus", job.recording)
+        arguments = ["-i", f"{corpus / job.recording}.data", *arguments]
+
+    # The tools take turns, so that drift in the machine's speed falls on both.
+    tools = [setup.singe] if job.capped else [setup.singe, setup.perf]
+    rounds = [
+        [measure([tool, command, *arguments], setup.scratch) for tool in tools]
+        for _ in range(1 + setup.runs)
+    ]
+    # The first round only warms the page cache.
+    medians = [median_usage(runs) for runs in zip(*rounds[1:])]
+    if job.capped:
+        cap = setup.cap or job.target * medians[0].seconds
+        medians.append(measure([setup.perf, command, *arguments], setup.scratch, cap))
+    return medians[0], medians[1]
+
+
+def verdict(job: SpeedJob, singe: Usage, perf: Usage) -> str:
+    goals = {
+        "time": perf.seconds >= job.target * singe.seconds,
+        "memory": singe.megabytes <= MEMORY_SHARE * perf.megabytes,
+    }
+    unmet = ", ".join(goal for goal, met in goals.items() if not met)
+    if not unmet:
+        return "met"
+    return f"not shown by the cap: {unmet}" if perf.stopped else f"missed: {unmet}"
+
+
+def row(job: SpeedJob, setup: Setup) -> list[str]:
+    singe, perf = measure_both(job, setup)
+    at_least, at_most = ("≥ ", "≤ ") if perf.stopped else ("", "")
+    return [
+        ", ".join(filter(None, [f"`{job.command}`", job.recording])),
+        f"{singe.seconds:.3f} s",
+        f"{at_least}{perf.seconds:.3f} s",
+        f"{at_least}{perf.seconds / singe.seconds:.1f}×",
+        f"{job.target:g}×",
+        f"{singe.megabytes:.0f} MB",
+        f"{at_least}{perf.megabytes:.0f} MB",
+        f"{at_most}{singe.megabytes / perf.megabytes:.0%}",
+        verdict(job, singe, perf),
+    ]
