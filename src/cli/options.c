@@ -12,6 +12,7 @@
 // One way to spell an option.
 struct binding {
     const struct option_spec *spec;
+    const char *name;
     void *field;
     bool negated;
 };
@@ -37,21 +38,22 @@ static int argument_rule(const struct option_spec *spec)
     return spec->value ? required_argument : no_argument;
 }
 
-static void add_binding(struct parser *parser, const char *name, struct binding binding)
+static void add_binding(struct parser *parser, struct binding binding)
 {
     int code = FIRST_LONG_CODE + (int)parser->bindings.count;
     vec_push(&parser->bindings, binding);
-    if (name)
-        vec_push(&parser->longs, (struct option){name, argument_rule(binding.spec), NULL, code});
+    if (binding.name)
+        vec_push(&parser->longs,
+                 (struct option){binding.name, argument_rule(binding.spec), NULL, code});
 }
 
 static void add_spec(struct parser *parser, const struct option_spec *spec, void *field)
 {
-    add_binding(parser, spec->name, (struct binding){spec, field, false});
+    add_binding(parser, (struct binding){spec, spec->name, field, false});
     if (spec->kind == OPTION_FLAG && spec->name) {
-        const char *opposite = after_prefix(spec->name, "no-");
-        add_binding(parser, opposite ?: arena_format(parser->arena, "no-%s", spec->name),
-                    (struct binding){spec, field, true});
+        const char *opposite =
+            after_prefix(spec->name, "no-") ?: arena_format(parser->arena, "no-%s", spec->name);
+        add_binding(parser, (struct binding){spec, opposite, field, true});
     }
     if (spec->letter) {
         int rule = argument_rule(spec);
@@ -126,9 +128,9 @@ static struct error *store(const struct binding *binding, const char *value, str
     return error_create("not supported; %s", spec->help);
 }
 
-static struct error *blame(struct error *error, const struct option_spec *spec, int code)
+static struct error *blame(struct error *error, const struct binding *binding, int code)
 {
-    return code >= FIRST_LONG_CODE ? error_wrap(error, "--%s", spec->name)
+    return code >= FIRST_LONG_CODE ? error_wrap(error, "--%s", binding->name)
                                    : error_wrap(error, "-%c", code);
 }
 
@@ -171,9 +173,9 @@ struct error *options_parse(const struct option_group *groups, bool operands_end
         if (!binding)
             return explain_unknown(&parser, arguments[optind - 1]);
         if (misused)
-            return blame(error_create(code == ':' ? "needs a value" : "takes no value"),
-                         binding->spec, optopt);
-        TRY(blame(store(binding, optarg ?: binding->spec->implied, arena), binding->spec, code));
+            return blame(error_create(code == ':' ? "needs a value" : "takes no value"), binding,
+                         optopt);
+        TRY(blame(store(binding, optarg ?: binding->spec->implied, arena), binding, code));
     }
     parsed->operands = arguments + optind;
     parsed->operand_count = (size_t)(count - optind);

@@ -1,6 +1,13 @@
 # One cmocka program for each file; the folders mirror src/.
 unit_tests = [
+  'base/arena',
   'base/containers',
+  'base/cursor',
+  'base/file',
+  'base/notices',
+  'base/parallel',
+  'base/parse',
+  'cli/options',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)
