@@ -55,6 +55,7 @@
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 #define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+#define CACHE_LINE 64
 
 // Objects are named by dense 32-bit ids. This one names nothing.
 #define NO_ID UINT32_MAX

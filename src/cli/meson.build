@@ -4,4 +4,5 @@ sources += files(
   'help.c',
   'input.c',
   'options.c',
+  'session.c',
 )

@@ -18,6 +18,7 @@ struct session_options {
     struct filter_text filter;
     enum output_format format;
     enum colour_mode colour;
+    bool stdio; // Scripts pass it to be sure of plain output, which is all that there is.
 };
 
 #define SESSION_DEFAULTS        \

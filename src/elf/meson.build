@@ -1,1 +1,4 @@
-sources += files('file.c', 'identity.c', )
+sources += files(
+  'file.c',
+  'identity.c',
+)

@@ -1,2 +1,8 @@
 sources += files(
+  'feed.c',
+  'filter.c',
+  'ingest.c',
+  'merge.c',
+  'profile.c',
+  'time_filter.c',
 )

@@ -19,11 +19,19 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->period += more.period;
 }
 
+// The circumstances of a sample. What was not asked for, or not recorded, is NO_ID.
+struct context {
+    uint32_t event;
+    uint32_t cpu;
+    uint32_t name; // These are as in struct task_state.
+    uint32_t pid, process;
+    uint32_t tid, thread;
+};
+
 // The samples that agree on all of these.
 struct tally {
     uint32_t event;
-    uint32_t task;     // In the timeline; NO_ID unless asked for.
-    uint32_t cpu;      // NO_ID unless asked for and recorded.
+    uint32_t context;
     uint32_t location; // Indexes both `locations` and `places`.
     struct weight weight;
 };
@@ -33,12 +41,18 @@ struct event_totals {
     struct weight kept; // Within all filters: the sum of the event's tallies.
 };
 
+enum distinction {
+    BY_CPU = 1,
+    BY_NAME = 2,
+    BY_PROCESS = 4,
+    BY_THREAD = 8,
+};
+
 // What an analysis needs to be kept apart and found out.
 struct profile_request {
-    bool by_task;
-    bool by_cpu;
+    unsigned distinctions; // Of enum distinction.
     enum place_depth depth;
-    const struct filter *filter;
+    struct filter *filter;
     const struct image_options *images;
     unsigned jobs;
     struct notices *notices;
@@ -48,8 +62,9 @@ struct profile {
     struct recording *recording; // Borrowed.
     struct timeline *timeline;
     struct image_set *images;
-    VEC(struct tally) tallies; // Only those that pass the filter.
-    VEC(struct location) locations;
+    VEC(struct tally) tallies; // Only those that pass the filter; in the order of their locations.
+    VEC(struct context) contexts;
+    VEC(struct location) locations; // By image, then by offset.
     struct place *places;
     struct event_totals *totals; // For each of the recording's events.
 };

@@ -1,2 +1,5 @@
 sources += files(
+  'address_space.c',
+  'file_table.c',
+  'timeline.c',
 )

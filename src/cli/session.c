@@ -1,0 +1,91 @@
+#include "cli/session.h"
+
+#include "base/parallel.h"
+
+#define FIELD(name) offsetof(struct session_options, name)
+
+// Giving a list twice is the same as giving both at once.
+static struct error *extend_list(void *field, const char *value, struct arena *arena)
+{
+    const char **list = field;
+    *list = *list ? arena_format(arena, "%s,%s", *list, value) : value;
+    return NULL;
+}
+
+const struct option_spec format_option_specs[] = {
+    {"format", 0, OPTION_CHOICE, FIELD(format), "FORMAT", .help = "What to write",
+     .choices = (const char *const[]){"text", "json", NULL}},
+    {"stdio-color", 0, OPTION_CHOICE, FIELD(colour), "WHEN", "always", "When to use colour",
+     .choices = (const char *const[]){"auto", "always", "never", NULL}},
+    {"stdio", 0, OPTION_FLAG, FIELD(stdio), .help = "Write to standard output"},
+    {"tui", 0, OPTION_REFUSED, .help = "the output is text"},
+    {"gtk", 0, OPTION_REFUSED, .help = "the output is text"},
+    {0},
+};
+
+const struct option_spec filter_option_specs[] = {
+    {"comms", 'c', OPTION_CUSTOM, FIELD(filter.comms), "NAMES", .parse = extend_list,
+     .help = "Only threads with these names; file://PATH reads a list"},
+    {"dsos", 'd', OPTION_CUSTOM, FIELD(filter.dsos), "NAMES", .parse = extend_list,
+     .help = "Only these binaries"},
+    {"symbols", 'S', OPTION_CUSTOM, FIELD(filter.symbols), "NAMES", .parse = extend_list,
+     .help = "Only these functions"},
+    {"pid", 0, OPTION_CUSTOM, FIELD(filter.pids), "PIDS", .parse = extend_list,
+     .help = "Only these processes"},
+    {"tid", 0, OPTION_CUSTOM, FIELD(filter.tids), "TIDS", .parse = extend_list,
+     .help = "Only these threads"},
+    {"cpu", 'C', OPTION_CUSTOM, FIELD(filter.cpus), "CPUS", .parse = extend_list,
+     .help = "Only these CPUs, such as 0,2-3"},
+    {"time", 0, OPTION_STRING, FIELD(filter.time), "RANGES",
+     .help = "Only these times: START,STOP in seconds, 0%-10%, or 10%/2"},
+    {0},
+};
+
+const struct option_spec name_option_specs[] = {
+    {"vmlinux", 'k', OPTION_STRING, FIELD(images.vmlinux), "FILE", .help = "The kernel's image"},
+    {"ignore-vmlinux", 0, OPTION_FLAG, FIELD(images.ignore_vmlinux),
+     .help = "Do not look for the kernel's image"},
+    {"kallsyms", 0, OPTION_STRING, FIELD(images.kallsyms), "FILE", .help = "The kernel's symbols"},
+    {"symfs", 0, OPTION_STRING, FIELD(images.symfs), "DIR[,flat]",
+     .help = "Look for binaries and debug files under this folder"},
+    {"demangle", 0, OPTION_FLAG, FIELD(images.demangle),
+     .help = "Make C++ and Rust names readable; --no-demangle leaves them"},
+    {"objdump", 0, OPTION_REFUSED, .help = "singe disassembles by itself"},
+    {"addr2line", 0, OPTION_REFUSED, .help = "singe reads line tables by itself"},
+    {"itrace", 0, OPTION_REFUSED, .help = "hardware traces are not decoded"},
+    {0},
+};
+
+const struct option_spec work_option_specs[] = {
+    {"jobs", 0, OPTION_NUMBER, FIELD(jobs), "N", .min = 1, .max = MAX_JOBS,
+     .help = "Threads to work with (default: one for each CPU, up to 16)"},
+    {0},
+};
+
+struct error *session_open(struct session *session, const struct session_options *options,
+                           struct invocation *invocation)
+{
+    session->options = options;
+    session->invocation = invocation;
+    session->jobs = (unsigned)options->jobs ?: parallel_default_jobs();
+    TRY(usage_error(invocation, filter_parse(&session->filter, &options->filter)));
+    return input_open(&options->input, invocation, &session->recording);
+}
+
+struct error *session_load(struct session *session, struct profile_request request)
+{
+    request.filter = &session->filter;
+    request.images = &session->options->images;
+    request.jobs = session->jobs;
+    request.notices = &session->invocation->notices;
+    TRY(profile_load(&session->profile, session->recording, &request));
+    input_finish(session->recording, session->invocation);
+    return NULL;
+}
+
+void session_close(struct session *session)
+{
+    profile_deinit(&session->profile);
+    filter_deinit(&session->filter);
+    recording_closep(&session->recording);
+}

@@ -1,0 +1,30 @@
+#include "profile/feed.h"
+
+static void add_to_timeline(void *timeline, const struct sideband *record)
+{
+    timeline_add(timeline, record);
+}
+
+static struct error *anchor_time_filter(const struct feed *feed, const struct window *window)
+{
+    const struct recording *recording = feed->recording;
+    if (!feed->filter->time.shares.count)
+        return NULL;
+    if (!window->last)
+        return error_create("%s: --time cannot take percentages, as this recording does not say "
+                            "in advance when it ends; give the times in seconds",
+                            recording->path);
+    time_filter_anchor(&feed->filter->time, recording->first_sample_time,
+                       recording->last_sample_time);
+    return NULL;
+}
+
+struct error *feed_next(const struct feed *feed, struct window *window)
+{
+    TRY(recording_read_window(feed->recording, window, add_to_timeline, feed->timeline));
+    timeline_advance(feed->timeline, window->settled_time);
+    for (size_t id = image_set_count(feed->images); id < timeline_file_count(feed->timeline); id++)
+        image_set_add(feed->images, timeline_file(feed->timeline, (uint32_t)id));
+    TRY(filter_check(feed->filter, feed->recording));
+    return anchor_time_filter(feed, window);
+}

@@ -1,0 +1,163 @@
+#include "profile/filter.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define NAME_FILE_LIMIT (64 * MIB)
+#define LARGEST_CPU 65535
+
+static struct error *add_names_from(struct string_pool *names, const char *path)
+{
+    AUTO_BUFFER struct buffer contents = {0};
+    TRY(file_read(path, NAME_FILE_LIMIT, &contents));
+    if (memchr(buffer_string(&contents), '\0', contents.count))
+        return error_create("%s: not UTF-8 text", path);
+    for (char *rest = text_start(&contents), *line; (line = next_line(&rest));)
+        string_pool_intern(names, line);
+    return NULL;
+}
+
+// As next_item(), but a comma inside brackets belongs to the name: `std::map<int, int>::find`.
+static char *next_name(char **rest)
+{
+    char *name = *rest;
+    if (!name)
+        return NULL;
+    char *end = name;
+    for (int depth = 0; *end && (*end != ',' || depth > 0); end++) {
+        if (after_prefix(end, "operator<"))
+            end += strlen("operator") + strspn(end + strlen("operator"), "<=>") - 1;
+        else
+            depth += !!strchr("<([", *end) - !!strchr(">)]", *end);
+    }
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return trim(name);
+}
+
+static struct error *parse_names(struct string_pool *names, const char *text)
+{
+    if (!text)
+        return NULL;
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy, *name; (name = next_name(&rest));) {
+        const char *path = after_prefix(name, "file://");
+        if (path)
+            TRY(add_names_from(names, path));
+        else if (*name)
+            string_pool_intern(names, name);
+    }
+    return names->strings.count ? NULL : error_create("the list is empty");
+}
+
+static struct error *parse_numbers(number_set *set, const char *text, uint32_t largest)
+{
+    AUTO_VEC u32_vec numbers = {0};
+    if (text)
+        TRY(parse_number_list(text, largest, &numbers));
+    vec_each(number, &numbers)
+        id_table_intern(set, number);
+    return NULL;
+}
+
+struct error *filter_parse(struct filter *filter, const struct filter_text *text)
+{
+    filter->symbol_part = text->symbol_part;
+    filter->hide_unresolved = text->hide_unresolved;
+    TRY(error_wrap(parse_names(&filter->comms, text->comms), "--comms"));
+    TRY(error_wrap(parse_names(&filter->dsos, text->dsos), "--dsos"));
+    TRY(error_wrap(parse_names(&filter->symbols, text->symbols), "--symbols"));
+    TRY(error_wrap(parse_numbers(&filter->pids, text->pids, INT32_MAX), "--pid"));
+    TRY(error_wrap(parse_numbers(&filter->tids, text->tids, INT32_MAX), "--tid"));
+    TRY(error_wrap(parse_numbers(&filter->cpus, text->cpus, LARGEST_CPU), "--cpu"));
+    return text->time ? error_wrap(time_filter_parse(&filter->time, text->time), "--time") : NULL;
+}
+
+struct error *filter_check(const struct filter *filter, const struct recording *recording)
+{
+    vec_each(event, &recording->events) {
+        if (event_is_dummy(event))
+            continue;
+        if (filter->cpus.keys.count && !(event->attr.sample_type & PERF_SAMPLE_CPU))
+            return error_create("%s: --cpu cannot be used, as the samples of '%s' do not say "
+                                "their CPU; record with --sample-cpu",
+                                recording->path, event->name);
+        if (time_filter_is_set(&filter->time) && !(event->attr.sample_type & PERF_SAMPLE_TIME))
+            return error_create("%s: --time cannot be used, as the samples of '%s' do not say "
+                                "their time; record with -T",
+                                recording->path, event->name);
+    }
+    return NULL;
+}
+
+static bool keeps_number(const number_set *set, uint32_t number)
+{
+    return !set->keys.count || id_table_find(set, &number) != NO_ID;
+}
+
+static bool has_name(const struct string_pool *names, const char *name)
+{
+    return string_pool_find(names, name) != NO_ID;
+}
+
+bool filter_keeps_cpu(const struct filter *filter, uint32_t cpu)
+{
+    return keeps_number(&filter->cpus, cpu);
+}
+
+bool filter_keeps_task(const struct filter *filter, uint32_t pid, uint32_t tid, const char *comm)
+{
+    if (!keeps_number(&filter->pids, pid) || !keeps_number(&filter->tids, tid))
+        return false;
+    if (!filter->comms.strings.count)
+        return true;
+    char nameless[sizeof(":-2147483648")];
+    snprintf(nameless, sizeof(nameless), ":%" PRId32, (int32_t)tid);
+    return has_name(&filter->comms, comm ?: nameless);
+}
+
+enum place_depth filter_depth(const struct filter *filter)
+{
+    bool by_symbol =
+        filter->symbols.strings.count || filter->symbol_part || filter->hide_unresolved;
+    return by_symbol ? PLACE_SYMBOL : PLACE_IMAGE;
+}
+
+static bool keeps_image(const struct string_pool *dsos, const struct image *image)
+{
+    if (!dsos->strings.count)
+        return true;
+    if (!image)
+        return has_name(dsos, "[unknown]");
+    return has_name(dsos, image_name(image)) || has_name(dsos, image_path(image));
+}
+
+bool filter_keeps_place(const struct filter *filter, const struct place *place)
+{
+    if (!keeps_image(&filter->dsos, place->image))
+        return false;
+    if (!place->symbol)
+        return filter_depth(filter) == PLACE_IMAGE;
+    if (!filter->symbols.strings.count && !filter->symbol_part)
+        return true;
+
+    const char *name = image_symbol_name(place->image, place->symbol);
+    if (filter->symbol_part && !strstr(name, filter->symbol_part))
+        return false;
+    return !filter->symbols.strings.count || has_name(&filter->symbols, name) ||
+           has_name(&filter->symbols, place->symbol->name);
+}
+
+void filter_deinit(struct filter *filter)
+{
+    string_pool_deinit(&filter->comms);
+    string_pool_deinit(&filter->dsos);
+    string_pool_deinit(&filter->symbols);
+    id_table_deinit(&filter->pids);
+    id_table_deinit(&filter->tids);
+    id_table_deinit(&filter->cpus);
+    time_filter_deinit(&filter->time);
+}

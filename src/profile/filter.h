@@ -1,0 +1,51 @@
+// Which samples count: by time, CPU, task and place. A zeroed filter keeps them all.
+#pragma once
+
+#include "base/string_pool.h"
+#include "profile/time_filter.h"
+#include "symbolize/place.h"
+
+// The filters as typed. NULL where one is not given.
+struct filter_text {
+    const char *comms;
+    const char *dsos;
+    const char *symbols;
+    const char *symbol_part;
+    const char *pids;
+    const char *tids;
+    const char *cpus;
+    const char *time;
+    bool hide_unresolved;
+};
+
+typedef ID_TABLE(uint32_t) number_set;
+
+struct filter {
+    struct string_pool comms;
+    struct string_pool dsos;
+    struct string_pool symbols;
+    const char *symbol_part;
+    bool hide_unresolved;
+    number_set pids;
+    number_set tids;
+    number_set cpus;
+    struct time_filter time;
+};
+
+// An item "file://PATH" in a list of names stands for the lines of that file.
+MUST_CHECK struct error *filter_parse(struct filter *filter, const struct filter_text *text);
+
+// Fails if the recording lacks what the filter would have to look at.
+MUST_CHECK struct error *filter_check(const struct filter *filter,
+                                      const struct recording *recording);
+
+bool filter_keeps_cpu(const struct filter *filter, uint32_t cpu);
+
+// `comm` is NULL for a thread without a name.
+bool filter_keeps_task(const struct filter *filter, uint32_t pid, uint32_t tid, const char *comm);
+
+// How far a place must be resolved for filter_keeps_place().
+enum place_depth filter_depth(const struct filter *filter);
+bool filter_keeps_place(const struct filter *filter, const struct place *place);
+
+void filter_deinit(struct filter *filter);

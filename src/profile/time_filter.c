@@ -1,0 +1,102 @@
+#include "profile/time_filter.h"
+
+#include "base/parse.h"
+
+#include <math.h>
+
+#define NANOSECOND_DIGITS 9
+
+// A double has too few digits for nanoseconds since the epoch. Leaves `time` alone for "".
+static bool parse_seconds(char *text, uint64_t *time)
+{
+    if (!text || !*text)
+        return true;
+    const char *whole = strsep(&text, ".");
+    const char *fraction = text ?: "";
+    size_t digits = strlen(fraction);
+    uint64_t seconds = 0;
+    uint64_t nanoseconds = 0;
+    if ((*whole && !parse_u64(whole, 10, &seconds)) || digits > NANOSECOND_DIGITS ||
+        (digits && !parse_u64(fraction, 10, &nanoseconds)))
+        return false;
+    for (; digits < NANOSECOND_DIGITS; digits++)
+        nanoseconds *= 10;
+    return !__builtin_mul_overflow(seconds, NANOSECONDS_PER_SECOND, time) &&
+           !__builtin_add_overflow(*time, nanoseconds, time);
+}
+
+static bool add_range(struct time_filter *filter, char *text)
+{
+    struct time_range range = {0, UINT64_MAX};
+    char *start = strsep(&text, ",");
+    if (!parse_seconds(start, &range.first) || !parse_seconds(text, &range.last))
+        return false;
+    vec_push(&filter->ranges, range);
+    return range.first <= range.last;
+}
+
+static bool take_percentage(char **text, double *share)
+{
+    char *end;
+    *share = strtod(*text, &end) / 100;
+    if (end == *text || *end != '%')
+        return false;
+    *text = end + 1;
+    return *share >= 0 && *share <= 1;
+}
+
+static bool add_share(struct time_filter *filter, char *text)
+{
+    double first;
+    if (!take_percentage(&text, &first))
+        return false;
+
+    struct time_share share = {0, first};
+    uint64_t slice;
+    if (*text == '-') {
+        text++;
+        share.from = first;
+        if (!take_percentage(&text, &share.to) || *text)
+            return false;
+    } else if (*text == '/' && parse_u64(text + 1, 10, &slice) && slice) {
+        share = (struct time_share){first * (double)(slice - 1), first * (double)slice};
+    } else if (*text) {
+        return false;
+    }
+    vec_push(&filter->shares, share);
+    return share.from < share.to && share.to < 1 + 1e-9;
+}
+
+struct error *time_filter_parse(struct time_filter *filter, const char *text)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    bool in_shares = strchr(text, '%');
+    bool valid = true;
+    for (char *rest = copy, *item; valid && (item = next_item(&rest, in_shares ? ", " : " "));)
+        valid = in_shares ? add_share(filter, item) : add_range(filter, item);
+    if (valid && time_filter_is_set(filter))
+        return NULL;
+    return error_create("'%s' is not a range of seconds such as 12.5,13, nor a share of the "
+                        "recording such as 0%%-10%% or 10%%/2",
+                        text);
+}
+
+void time_filter_anchor(struct time_filter *filter, uint64_t first, uint64_t last)
+{
+    filter->ranges.count = 0;
+    long double duration = (long double)(last - first);
+    vec_each(share, &filter->shares) {
+        // Neighbouring shares have no sample in common, and the last one has the last sample.
+        uint64_t start = first + (uint64_t)roundl(duration * share->from);
+        uint64_t end =
+            share->to > 1 - 1e-9 ? UINT64_MAX : first + (uint64_t)roundl(duration * share->to);
+        if (start < end)
+            vec_push(&filter->ranges, (struct time_range){start, end - 1});
+    }
+}
+
+void time_filter_deinit(struct time_filter *filter)
+{
+    vec_deinit(&filter->ranges);
+    vec_deinit(&filter->shares);
+}

@@ -1,0 +1,42 @@
+// The stretches of time that `--time` selects, given in seconds or as shares of the recording.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct time_range {
+    uint64_t first;
+    uint64_t last; // Inclusive.
+};
+
+struct time_share {
+    double from, to; // From 0 to 1.
+};
+
+// A zeroed filter selects all of time.
+struct time_filter {
+    VEC(struct time_range) ranges;
+    VEC(struct time_share) shares; // They select nothing until time_filter_anchor() is called.
+};
+
+// "START,STOP" in seconds, either of which may be left out, with spaces between ranges; or
+// "10%/2", "0%-10%" and so on, with commas between them.
+MUST_CHECK struct error *time_filter_parse(struct time_filter *filter, const char *text);
+
+// Turns the shares into ranges, given the times of the first and the last sample.
+void time_filter_anchor(struct time_filter *filter, uint64_t first, uint64_t last);
+
+static inline bool time_filter_is_set(const struct time_filter *filter)
+{
+    return filter->ranges.count || filter->shares.count;
+}
+
+static inline bool time_filter_keeps(const struct time_filter *filter, uint64_t time)
+{
+    vec_each(range, &filter->ranges)
+        if (time >= range->first && time <= range->last)
+            return true;
+    return !time_filter_is_set(filter);
+}
+
+void time_filter_deinit(struct time_filter *filter);

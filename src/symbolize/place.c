@@ -1,0 +1,76 @@
+#include "symbolize/place.h"
+
+#include "base/parallel.h"
+#include "base/sort.h"
+
+// The locations of one image: a run of the sorted order.
+struct image_run {
+    uint64_t rank;         // Larger runs come first, so that no thread is left with one at the end.
+    struct keyed *members; // Each value is the index of a location.
+    size_t count;
+};
+
+struct resolver {
+    struct image_set *images;
+    const struct location *locations;
+    struct place *places;
+    enum place_depth depth;
+    VEC(struct image_run) runs;
+};
+
+static void resolve_lines(struct image *image, const struct image_run *run, struct place *places)
+{
+    sort_keyed(run->members, run->count);
+    AUTO_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, run->count);
+    AUTO_FREE struct source_line *lines = NEW_ARRAY(struct source_line, run->count);
+    for (size_t i = 0; i < run->count; i++)
+        addresses[i] = run->members[i].key;
+    image_find_lines(image, addresses, run->count, lines);
+    for (size_t i = 0; i < run->count; i++)
+        places[run->members[i].value].line = lines[i];
+}
+
+static void resolve_run(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct resolver *resolver = context;
+    const struct image_run *run = &resolver->runs.items[index];
+    struct image *image = resolver->places[run->members[0].value].image;
+
+    for (struct keyed *member = run->members; member < run->members + run->count; member++) {
+        const struct location *location = &resolver->locations[member->value];
+        struct place *place = &resolver->places[member->value];
+        // A call can be the last instruction of its function, its line or even its segment.
+        member->key = image_address(image, location->offset - location->is_return_address);
+        place->address = member->key + location->is_return_address;
+        place->symbol = image_find_symbol(image, member->key);
+    }
+    if (resolver->depth >= PLACE_LINE)
+        resolve_lines(image, run, resolver->places);
+}
+
+void places_resolve(struct image_set *images, const struct location *locations, size_t count,
+                    enum place_depth depth, unsigned jobs, struct place *places)
+{
+    AUTO_VEC VEC(struct keyed) by_image = {0};
+    for (size_t i = 0; i < count; i++) {
+        places[i] = (struct place){.address = locations[i].offset};
+        if (locations[i].image != NO_ID) {
+            places[i].image = image_set_get(images, locations[i].image);
+            vec_push(&by_image, (struct keyed){locations[i].image, i});
+        }
+    }
+    if (depth == PLACE_IMAGE)
+        return;
+
+    sort_keyed(by_image.items, by_image.count);
+    struct resolver resolver = {images, locations, places, depth};
+    for (size_t start = 0, end; start < by_image.count; start = end) {
+        end = count_up_to(by_image.items, by_image.count, key, by_image.items[start].key);
+        vec_push(&resolver.runs,
+                 (struct image_run){count - (end - start), &by_image.items[start], end - start});
+    }
+    sort_by(resolver.runs.items, resolver.runs.count, rank);
+    parallel_for(jobs, resolver.runs.count, resolve_run, &resolver);
+    vec_deinit(&resolver.runs);
+}

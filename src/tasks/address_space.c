@@ -1,0 +1,99 @@
+#include "tasks/address_space.h"
+
+#include "base/sort.h"
+#include "base/vec.h"
+
+// A child leaves its parent's layers alone, or each of many children would copy them all. Past this
+// depth it merges with them anyway, so that a long line of descendants stays quick to search.
+#define SHARED_DEPTH_LIMIT 48
+
+struct address_space {
+    const struct address_space *below;
+    uint32_t owner;
+    uint32_t depth;
+    size_t weight; // How many mappings went into the layer.
+    size_t count;
+    struct mapping mappings[];
+};
+
+typedef VEC(struct mapping) mapping_vec;
+
+static void add_part(mapping_vec *merged, struct mapping mapping, uint64_t from, uint64_t to)
+{
+    mapping.start = MAX(mapping.start, from);
+    mapping.end = MIN(mapping.end, to);
+    if (mapping.start < mapping.end)
+        vec_push(merged, mapping);
+}
+
+// Fills the gaps between `upper`'s mappings with what `lower` has there.
+static void merge_layer(mapping_vec *upper, const struct address_space *lower)
+{
+    mapping_vec merged = {0};
+    size_t next = 0;
+    uint64_t gap_start = 0;
+    for (size_t i = 0; i <= upper->count; i++) {
+        uint64_t gap_end = i < upper->count ? upper->items[i].start : UINT64_MAX;
+        for (; next < lower->count; next++) {
+            add_part(&merged, lower->mappings[next], gap_start, gap_end);
+            if (lower->mappings[next].end > gap_end)
+                break;
+        }
+        if (i < upper->count) {
+            vec_push(&merged, upper->items[i]);
+            gap_start = upper->items[i].end;
+        }
+    }
+    vec_deinit(upper);
+    *upper = merged;
+}
+
+const struct address_space *address_space_map(struct arena *arena,
+                                              const struct address_space *space, uint32_t owner,
+                                              struct mapping mapping)
+{
+    if (mapping.start >= mapping.end)
+        return space;
+
+    AUTO_VEC mapping_vec mappings = {0};
+    vec_push(&mappings, mapping);
+    size_t weight = 1;
+    while (space && space->weight <= weight &&
+           (space->owner == owner || space->depth > SHARED_DEPTH_LIMIT)) {
+        merge_layer(&mappings, space);
+        weight += space->weight;
+        space = space->below;
+    }
+
+    size_t size = mappings.count * sizeof(mapping);
+    struct address_space *top = arena_alloc(arena, 1, sizeof(*top) + size);
+    *top = (struct address_space){
+        .below = space,
+        .owner = owner,
+        .depth = space ? space->depth + 1 : 1,
+        .weight = weight,
+        .count = mappings.count,
+    };
+    memcpy(top->mappings, mappings.items, size);
+    return top;
+}
+
+struct mapping address_space_find(const struct address_space *space, uint64_t address)
+{
+    struct mapping gap = {.end = UINT64_MAX, .file = NO_ID};
+    for (; space; space = space->below) {
+        size_t before = count_up_to(space->mappings, space->count, start, address);
+        if (before) {
+            struct mapping found = space->mappings[before - 1];
+            if (address < found.end) {
+                found.start = MAX(found.start, gap.start);
+                found.end = MIN(found.end, gap.end);
+                return found;
+            }
+            gap.start = MAX(gap.start, found.end);
+        }
+        if (before < space->count)
+            gap.end = MIN(gap.end, space->mappings[before].start);
+    }
+    return gap;
+}

@@ -1,0 +1,33 @@
+// The distinct files that a recording maps. Tells from an mmap record what kind of thing is mapped,
+// and how process addresses become offsets in it.
+#pragma once
+
+#include "base/string_pool.h"
+#include "perfdata/sideband.h"
+#include "tasks/address_space.h"
+#include "tasks/mapped_file.h"
+
+struct file_identity {
+    uint64_t discriminator; // What tells files of one path apart: an inode, a process, an address.
+    uint32_t path;
+    uint8_t kind;
+    struct build_id build_id;
+    uint8_t zero[6];
+};
+_Static_assert(sizeof(struct file_identity) == 40, "identities are hashed as bytes");
+
+// Starts zeroed, but for `recording`.
+struct file_table {
+    const struct recording *recording;
+    VEC(struct mapped_file) files; // By id, in order of their first mapping.
+    ID_TABLE(struct file_identity) identities;
+    struct string_pool paths;
+    struct string_pool listed_paths; // Those for which the recording's header has a build id,
+    u32_vec listed_entries;          // and where in its list.
+    size_t listed_count;
+};
+
+// The mapping that an MMAP, MMAP2 or KSYMBOL record makes.
+struct mapping file_table_map(struct file_table *table, const struct sideband *record);
+
+void file_table_deinit(struct file_table *table);

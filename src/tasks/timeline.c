@@ -1,0 +1,262 @@
+#include "tasks/timeline.h"
+
+#include "base/sort.h"
+#include "tasks/file_table.h"
+
+// What was true of a thread id from `since` on. The address spaces are kept by the process's id,
+// which is its first thread's, because they outlive that thread.
+struct name_version {
+    uint64_t since;
+    uint32_t name;
+    uint32_t thread;
+};
+
+struct space_version {
+    uint64_t since;
+    const struct address_space *space;
+    const struct address_space *before_exec;
+};
+
+typedef VEC(struct space_version) space_history;
+
+struct history {
+    VEC(struct name_version) names;
+    space_history spaces;
+};
+
+// A record that waits for its turn, with its string moved to the pool.
+struct pending {
+    uint64_t time;
+    struct sideband *record;
+};
+
+struct timeline {
+    VEC(struct pending) pending;
+    ID_TABLE(uint32_t) ids;
+    VEC(struct history) histories; // Parallel to `ids`.
+    space_history kernel;
+    u32_vec last_names; // By thread.
+    struct string_pool strings;
+    struct file_table files;
+    struct arena spaces;
+};
+
+static struct history *history_of(struct timeline *timeline, uint32_t id)
+{
+    uint32_t index = id_table_intern(&timeline->ids, &id);
+    if (index == timeline->histories.count)
+        vec_extend(&timeline->histories, 1);
+    return &timeline->histories.items[index];
+}
+
+// A record can arrive after its time has passed, when a recorder's rounds were not quite true. It
+// then takes effect from the latest change.
+#define add_version(versions, ...)                                              \
+    do {                                                                        \
+        __typeof__(*(versions)->items) version_ = {__VA_ARGS__};                \
+        if ((versions)->count && vec_last(versions)->since >= version_.since) { \
+            version_.since = vec_last(versions)->since;                         \
+            (versions)->count--;                                                \
+        }                                                                       \
+        vec_push(versions, version_);                                           \
+    } while (0)
+
+static struct name_version latest_name(const struct history *history)
+{
+    return history->names.count ? *vec_last(&history->names)
+                                : (struct name_version){0, NO_ID, NO_ID};
+}
+
+static struct space_version latest_space(const space_history *spaces)
+{
+    return spaces->count ? *vec_last(spaces) : (struct space_version){0};
+}
+
+static void name_thread(struct timeline *timeline, uint32_t tid, uint64_t time, uint32_t name,
+                        bool is_new)
+{
+    struct history *history = history_of(timeline, tid);
+    uint32_t thread = latest_name(history).thread;
+    if (is_new || thread == NO_ID) {
+        thread = (uint32_t)timeline->last_names.count;
+        vec_extend(&timeline->last_names, 1);
+    }
+    timeline->last_names.items[thread] = name;
+    add_version(&history->names, time, name, thread);
+}
+
+static void apply_comm(struct timeline *timeline, const struct sideband *record)
+{
+    uint32_t name = string_pool_intern(&timeline->strings, record->comm.name);
+    name_thread(timeline, record->comm.tid, record->time, name, false);
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+        space_history *spaces = &history_of(timeline, record->comm.pid)->spaces;
+        add_version(spaces, record->time, NULL, latest_space(spaces).space);
+    }
+}
+
+static void apply_fork(struct timeline *timeline, const struct sideband *record)
+{
+    // A recorder makes up a fork for each task that is already running. That task has long since
+    // had mappings and a name of its own, and other records bring them.
+    const struct sideband_task *fork = &record->task;
+    if (record->misc & PERF_RECORD_MISC_FORK_EXEC || !fork->time)
+        return;
+
+    uint32_t name = latest_name(history_of(timeline, fork->parent_tid)).name;
+    name_thread(timeline, fork->tid, record->time, name, true);
+    if (fork->pid != fork->parent_pid) {
+        struct space_version parent = latest_space(&history_of(timeline, fork->parent_pid)->spaces);
+        space_history *spaces = &history_of(timeline, fork->pid)->spaces;
+        add_version(spaces, record->time, parent.space, NULL);
+    }
+}
+
+static void apply_mapping(struct timeline *timeline, const struct sideband *record)
+{
+    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+        return;
+    bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || record->type == PERF_RECORD_KSYMBOL;
+    uint32_t owner = in_kernel ? NO_ID : record->mmap.pid;
+    space_history *spaces = in_kernel ? &timeline->kernel : &history_of(timeline, owner)->spaces;
+
+    struct space_version latest = latest_space(spaces);
+    struct mapping mapping = file_table_map(&timeline->files, record);
+    add_version(spaces, record->time,
+                address_space_map(&timeline->spaces, latest.space, owner, mapping),
+                latest.before_exec);
+}
+
+struct timeline *timeline_create(const struct recording *recording)
+{
+    struct timeline *timeline = NEW(struct timeline);
+    timeline->files.recording = recording;
+    name_thread(timeline, 0, 0, string_pool_intern(&timeline->strings, "swapper"), true);
+    return timeline;
+}
+
+void timeline_add(struct timeline *timeline, const struct sideband *record)
+{
+    // A thread is still sampled after its EXIT record, so that changes nothing.
+    if (record->type == PERF_RECORD_EXIT)
+        return;
+    struct sideband *copy = xmemdup(record, sizeof(*record));
+    const char **string = copy->type == PERF_RECORD_FORK      ? NULL
+                          : copy->type == PERF_RECORD_COMM    ? &copy->comm.name
+                          : copy->type == PERF_RECORD_KSYMBOL ? &copy->ksymbol.name
+                                                              : &copy->mmap.path;
+    if (string)
+        *string = string_pool_keep(&timeline->strings, *string);
+    vec_push(&timeline->pending, (struct pending){copy->time, copy});
+}
+
+void timeline_advance(struct timeline *timeline, uint64_t time)
+{
+    sort_by(timeline->pending.items, timeline->pending.count, time);
+    size_t waiting = 0;
+    vec_each(pending, &timeline->pending) {
+        if (pending->time > time) {
+            timeline->pending.items[waiting++] = *pending;
+            continue;
+        }
+        AUTO_FREE struct sideband *record = pending->record;
+        if (record->type == PERF_RECORD_COMM)
+            apply_comm(timeline, record);
+        else if (record->type == PERF_RECORD_FORK)
+            apply_fork(timeline, record);
+        else
+            apply_mapping(timeline, record);
+    }
+    timeline->pending.count = waiting;
+}
+
+// Yields the version in force at `time`, or NULL, and narrows `state` to the time that it lasts.
+#define find_version(versions, time, state)                                              \
+    ({                                                                                   \
+        size_t before_ = count_up_to((versions)->items, (versions)->count, since, time); \
+        if (before_ < (versions)->count)                                                 \
+            (state)->until = MIN((state)->until, (versions)->items[before_].since - 1);  \
+        if (before_)                                                                     \
+            (state)->since = MAX((state)->since, (versions)->items[before_ - 1].since);  \
+        before_ ? &(versions)->items[before_ - 1] : NULL;                                \
+    })
+
+static const struct history *find_history(const struct timeline *timeline, uint32_t id)
+{
+    static const struct history none;
+    uint32_t index = id_table_find(&timeline->ids, &id);
+    return index == NO_ID ? &none : &timeline->histories.items[index];
+}
+
+static struct name_version find_name(const struct history *history, uint64_t time,
+                                     struct task_state *state)
+{
+    const struct name_version *version = find_version(&history->names, time, state);
+    return version ? *version : (struct name_version){0, NO_ID, NO_ID};
+}
+
+static struct space_version find_space(const space_history *spaces, uint64_t time,
+                                       struct task_state *state)
+{
+    const struct space_version *version = find_version(spaces, time, state);
+    return version ? *version : (struct space_version){0};
+}
+
+struct task_state timeline_find(const struct timeline *timeline, uint32_t pid, uint32_t tid,
+                                uint64_t time)
+{
+    struct task_state state = {.until = UINT64_MAX, .pid = pid, .tid = tid};
+    const struct history *process = find_history(timeline, pid);
+    struct name_version name = find_name(find_history(timeline, tid), time, &state);
+    state.name = name.name;
+    state.thread = name.thread;
+    state.process = find_name(process, time, &state).thread;
+
+    struct space_version space = find_space(&process->spaces, time, &state);
+    state.user = space.space;
+    state.before_exec = space.before_exec;
+    state.kernel = find_space(&timeline->kernel, time, &state).space;
+    return state;
+}
+
+const char *timeline_name(const struct timeline *timeline, uint32_t name)
+{
+    return name == NO_ID ? NULL : string_pool_get(&timeline->strings, name);
+}
+
+const char *timeline_last_name(const struct timeline *timeline, uint32_t thread)
+{
+    return thread == NO_ID ? NULL : timeline_name(timeline, timeline->last_names.items[thread]);
+}
+
+size_t timeline_file_count(const struct timeline *timeline)
+{
+    return timeline->files.files.count;
+}
+
+const struct mapped_file *timeline_file(const struct timeline *timeline, uint32_t id)
+{
+    return &timeline->files.files.items[id];
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    vec_each(pending, &timeline->pending)
+        free(pending->record);
+    vec_deinit(&timeline->pending);
+    vec_each(history, &timeline->histories) {
+        vec_deinit(&history->names);
+        vec_deinit(&history->spaces);
+    }
+    vec_deinit(&timeline->histories);
+    id_table_deinit(&timeline->ids);
+    vec_deinit(&timeline->kernel);
+    vec_deinit(&timeline->last_names);
+    string_pool_deinit(&timeline->strings);
+    file_table_deinit(&timeline->files);
+    arena_deinit(&timeline->spaces);
+    free(timeline);
+}
