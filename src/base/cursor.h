@@ -55,6 +55,14 @@ static inline struct cursor cursor_slice(struct cursor *cursor, uint64_t size)
     return slice;
 }
 
+// As cursor_slice(), for an untrusted `count` of items.
+static inline struct cursor cursor_items(struct cursor *cursor, uint64_t count, size_t item_size)
+{
+    uint64_t size;
+    return cursor_slice(cursor,
+                        __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
+}
+
 static inline void cursor_copy(struct cursor *cursor, void *destination, size_t size)
 {
     const uint8_t *bytes = cursor_bytes(cursor, size);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/notices.h"
 #include "base/vec.h"
@@ -42,16 +43,19 @@ struct recorded_build_id {
 
 struct recording {
     const char *path; // For messages.
-    bool is_pipe;
-    bool swap; // Its byte order is not this machine's.
+    bool is_pipe;     // It has the pipe form, wherever it is read from.
+    bool swap;        // Its byte order is not this machine's.
     VEC(struct event) events;
     struct environment environment;
     VEC(struct recorded_build_id) build_ids; // From the header, not from mmap records.
+    struct file_section data;                // As the header states it; zero for a pipe.
+    int64_t modified;                        // When the file was written, in Unix time.
 
     // These grow as windows are read.
     uint64_t first_sample_time;
     uint64_t last_sample_time;
     uint64_t lost_samples;
+    uint64_t record_counts[RECORD_TYPE_COUNT + 1]; // By type; the last is for all later types.
     bool incomplete; // The writer was killed or the tail is cut. A notice says which.
 
     struct recording_reader *reader;
@@ -65,7 +69,18 @@ struct recording_options {
 
 // `path` is "-" for standard input. From a pipe, this reads the records that stand for a header.
 MUST_CHECK struct error *recording_open(const char *path, const struct recording_options *options,
-                                        struct recording **recording);
+                                        struct recording **opened);
 
 void recording_close(struct recording *recording);
 DEFINE_AUTO(struct recording *, recording_close)
+
+// Whether the recording has an optional section. If so, `contents` (which may be NULL) covers it
+// for as long as the recording is open.
+bool recording_feature(const struct recording *recording, enum feature feature,
+                       struct cursor *contents);
+
+// Steps over a string as features store them, with a length before it. "" on failure.
+const char *feature_string(struct cursor *contents);
+
+// The ids that the kernel gave to an event's counters: one for each CPU or thread.
+const u64_vec *recording_event_ids(const struct recording *recording, uint32_t event);

@@ -4,7 +4,8 @@
 #include "base/cursor.h"
 #include "perfdata/recording.h"
 
-// Where the event does not record them, `pid`, `tid` and `cpu` are NO_ID, and the rest are 0.
+// Where the event does not record them, `pid`, `tid` and `cpu` are NO_ID, and the rest are 0,
+// except that `time` is then made up to place the sample among the sideband records.
 struct sample {
     uint64_t ip;
     uint64_t time;
@@ -52,3 +53,11 @@ struct sample_detail {
 MUST_CHECK struct error *sample_decode_detail(const struct recording *recording,
                                               const struct sample *sample,
                                               struct sample_detail *detail);
+
+struct branch {
+    uint64_t from, to;
+    uint64_t flags; // The kernel's bit fields, with the first (`mispred`) in bit 0.
+};
+
+// Steps over one of a detail's `branches`. False at the end.
+bool sample_next_branch(struct cursor *branches, struct branch *branch);

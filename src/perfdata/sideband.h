@@ -58,3 +58,12 @@ struct sideband {
 // False if the record is malformed. Of a type that the union lacks, only the common part is set.
 MUST_CHECK bool sideband_decode(const struct recording *recording, const struct record *record,
                                 struct sideband *sideband);
+
+// Whether the kernel writes records of this type, as far as singe knows.
+static inline bool record_is_kernels(uint32_t type)
+{
+    return type >= PERF_RECORD_MMAP && type <= RECORD_CALLCHAIN_DEFERRED;
+}
+
+// As perf prints it: "MMAP2". NULL for an unknown type.
+const char *record_type_name(uint32_t type);

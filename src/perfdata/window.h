@@ -3,8 +3,9 @@
 // A sample can be understood only once all earlier mappings are known, and those may lie later in
 // the file. So chunks come in windows, and a window is handed out only after every sideband record
 // that precedes one of its samples in time. A plain file is one window, whose chunks are read again
-// when they are needed. A pipe or a compressed file gives a window every round or few, and its
-// chunks hold their bytes.
+// when they are needed. The chunks of a pipe or a compressed file hold their bytes, and those of
+// `:S` their counters' increases, so these give a window every few megabytes; a pipe also gives one
+// whenever it would block.
 #pragma once
 
 #include "base/buffer.h"
@@ -16,16 +17,20 @@ struct chunk {
     uint64_t last_time;
     uint32_t sample_count;
 
+    // The time of those records that carry none. It keeps them in file order with the sideband.
+    uint64_t implied_time;
+
     // Where the records are, for the chunk reader.
     uint32_t size;
     uint32_t file;
+    bool compressed; // `offset` counts decompressed bytes.
     uint64_t offset;
-    uint8_t *bytes;      // NULL if they are to be read from the file.
-    uint64_t *increases; // Under `:S`, how much each counter value in the chunk has grown.
+    uint8_t *bytes;    // NULL if they are to be read from the file.
+    u64_vec increases; // Under `:S`, how much each counter value in the chunk has grown.
 };
 
 struct window {
-    VEC(struct chunk) chunks; // In file order.
+    VEC(struct chunk) chunks; // Those of one file are in its order.
 
     // All sideband records up to this time have been passed to the handler. No record in `chunks`
     // is later.
@@ -50,7 +55,12 @@ void window_deinit(struct window *window);
 struct chunk_reader {
     const struct recording *recording;
     struct buffer storage;
+    const struct chunk *chunk;
     struct cursor records;
+    struct sample current;  // The record that the next two belong to.
+    struct cursor counters; // Under `:S`, the values that have not given their samples yet.
+    size_t next_increase;
+    bool current_is_due; // It is a sample by itself, and has not been given yet.
     struct error *error; // Why iteration ended early. The caller takes it.
 };
 
@@ -61,5 +71,10 @@ MUST_CHECK struct error *chunk_reader_load(struct chunk_reader *reader,
 // Decodes the chunk's next sample, which points into the chunk. False at the end, or on an error.
 // Under `:S` a record gives one sample for each counter that has grown.
 bool chunk_reader_next_sample(struct chunk_reader *reader, struct sample *sample);
+
+// Steps over the next of the kernel's records, of any type. False at the end. After a
+// PERF_RECORD_SAMPLE, chunk_reader_record_sample() gives each of its samples, and then false.
+bool chunk_reader_next_record(struct chunk_reader *reader, struct record *record);
+bool chunk_reader_record_sample(struct chunk_reader *reader, struct sample *sample);
 
 void chunk_reader_deinit(struct chunk_reader *reader);
