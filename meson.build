@@ -34,7 +34,9 @@ strict_warnings = cc.get_supported_arguments(
 
 libraries = [
   dependency('threads'),
-  dependency('capstone', include_type: 'system'),
+  # Only its header: src/arch/arm64.c loads the library when it is needed.
+  dependency('capstone', include_type: 'system').partial_dependency(compile_args: true),
+  dependency('dl'),
   dependency('jansson'),
   dependency('libdeflate'),
   dependency('libdw'),

@@ -1,0 +1,43 @@
+// What the x86 files share. Zydis decodes; the text is made here, because Zydis's own formatter
+// spells neither syntax the way that objdump does.
+#pragma once
+
+#include "arch/backend.h"
+
+#include <Zydis/Zydis.h>
+
+struct x86_instruction {
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    enum syntax syntax;
+    bool waits; // An fwait came first, and is spelled as part of it.
+
+    // The operands to spell, in Intel's order.
+    const ZydisDecodedOperand *shown[ZYDIS_MAX_OPERAND_COUNT];
+    size_t shown_count;
+    const ZydisDecodedOperand *memory; // The last of those that is in memory, or NULL.
+};
+
+static inline bool x86_is_string(const struct x86_instruction *x86)
+{
+    return x86->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP ||
+           x86->decoded.meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
+static inline bool x86_is_64_bit(const struct x86_instruction *x86)
+{
+    return x86->decoded.machine_mode == ZYDIS_MACHINE_MODE_LONG_64;
+}
+
+// Sets `shown` and `memory`.
+void x86_choose_operands(struct x86_instruction *x86);
+
+// Adds the prefixes and the mnemonic. An operand that the mnemonic spells leaves `shown`.
+void x86_add_mnemonic(struct x86_instruction *x86, struct buffer *text);
+
+// Adds the operands to the text that began at `start`, and sets the instruction's reference.
+void x86_add_operands(const struct x86_instruction *x86, struct instruction *instruction,
+                      struct buffer *text, size_t start);
+
+// The size of an instruction that Zydis refuses, as far as the shape of its encoding tells; else 1.
+uint8_t x86_unknown_size(const ZydisDecoder *zydis, const uint8_t *code, size_t size);
