@@ -1,5 +1,10 @@
 #include "base/notices.h"
 
+#include "base/buffer.h"
+
+#define BEFORE_ITEM '\x1f'
+#define ITEMS_SHOWN ((size_t)5)
+
 void notices_add(struct notices *notices, const char *format, ...)
 {
     va_list arguments;
@@ -10,6 +15,32 @@ void notices_add(struct notices *notices, const char *format, ...)
     pthread_mutex_lock(&notices->lock);
     string_pool_intern(&notices->texts, text);
     pthread_mutex_unlock(&notices->lock);
+}
+
+void notices_add_item(struct notices *notices, const char *heading, const char *item)
+{
+    notices_add(notices, "%s%c%s", heading, BEFORE_ITEM, item);
+}
+
+// Passes on the first of the sorted texts, with any that share its heading. Returns how many.
+static size_t pass_on_line(const char *const *texts, size_t count, void (*receive)(const char *))
+{
+    const char *mark = strchr(texts[0], BEFORE_ITEM);
+    if (!mark) {
+        receive(texts[0]);
+        return 1;
+    }
+    size_t item_offset = (size_t)(mark - texts[0]) + 1;
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_add(&line, texts[0], item_offset - 1);
+    size_t taken = 0;
+    for (; taken < count && strncmp(texts[taken], texts[0], item_offset) == 0; taken++)
+        if (taken < ITEMS_SHOWN)
+            buffer_format(&line, "%s %s", taken ? "," : ":", texts[taken] + item_offset);
+    if (taken > ITEMS_SHOWN)
+        buffer_format(&line, " and %zu more", taken - ITEMS_SHOWN);
+    receive(buffer_string(&line));
+    return taken;
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -26,8 +57,8 @@ void notices_drain(struct notices *notices, void (*receive)(const char *text))
     pthread_mutex_unlock(&notices->lock);
 
     vec_sort(&fresh, compare_texts);
-    vec_each(text, &fresh)
-        receive(*text);
+    for (size_t done = 0; done < fresh.count;)
+        done += pass_on_line(fresh.items + done, fresh.count - done, receive);
 }
 
 void notices_deinit(struct notices *notices)

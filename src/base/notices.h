@@ -15,6 +15,9 @@ struct notices {
 // A notice is one line. Repeats are dropped.
 PRINTF_LIKE(2) void notices_add(struct notices *notices, const char *format, ...);
 
+// Notices with one heading are shown as one line, which names the first few items.
+void notices_add_item(struct notices *notices, const char *heading, const char *item);
+
 // Passes on the notices added since the last call, sorted, so that thread timing does not show.
 void notices_drain(struct notices *notices, void (*receive)(const char *text));
 

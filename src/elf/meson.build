@@ -1,4 +1,15 @@
 sources += files(
   'file.c',
   'identity.c',
+  'claims.c',
+  'compressed.c',
+  'debug_link.c',
+  'demangle.c',
+  'file.c',
+  'identity.c',
+  'layout.c',
+  'linkage.c',
+  'symbol_section.c',
+  'symbol_table.c',
+  'symbols.c',
 )

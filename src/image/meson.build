@@ -1,2 +1,15 @@
 sources += files(
+  'binary.c',
+  'debug_file.c',
+  'image.c',
+  'image_set.c',
+  'jit.c',
+  'kallsyms.c',
+  'kernel.c',
+  'listing.c',
+  'module.c',
+  'origin.c',
+  'search.c',
+  'vdso.c',
+  'vmlinux.c',
 )

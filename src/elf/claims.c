@@ -1,0 +1,78 @@
+#include "elf/claims.h"
+
+#include "elf/demangle.h"
+
+// Bounds the work on a file whose symbols all share one enormous name.
+#define COMPARED_LENGTH (4 * KIB)
+
+struct name_rank {
+    size_t underscores;
+    size_t length;
+};
+
+// A mangled name with a version stays mangled here, so that it yields to the plain one.
+static struct name_rank rank_name(const char *name, struct buffer *scratch)
+{
+    size_t length = strnlen(name, COMPARED_LENGTH);
+    if (!memchr(name, '@', length) && demangle(name, scratch)) {
+        name = buffer_string(scratch);
+        length = scratch->count;
+    }
+    struct name_rank rank = {.length = length};
+    while (rank.underscores < length && name[rank.underscores] == '_')
+        rank.underscores++;
+    return rank;
+}
+
+// Prefers what perf prefers, so that the two tools' reports can be compared.
+static bool is_better(const struct claim *claim, const struct claim *best, struct buffer *scratch)
+{
+    if (claim->merit != best->merit)
+        return claim->merit > best->merit;
+    if (strncmp(claim->name, best->name, COMPARED_LENGTH) == 0)
+        return false;
+    struct name_rank ours = rank_name(claim->name, scratch);
+    struct name_rank theirs = rank_name(best->name, scratch);
+    return ours.underscores != theirs.underscores ? ours.underscores < theirs.underscores
+                                                  : ours.length > theirs.length;
+}
+
+static void add_symbol(struct symbol_table *table, const struct claim *claim, uint64_t end)
+{
+    vec_push(&table->symbols, (struct symbol){claim->start, end, claim->name});
+}
+
+void claims_settle(const claim_vec *claims, struct symbol_table *table)
+{
+    size_t count = claims->count;
+    AUTO_FREE struct keyed *order = xreallocarray(NULL, count, sizeof(*order));
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct keyed){claims->items[i].start, i};
+    sort_keyed(order, count);
+
+    vec_reserve(&table->symbols, count);
+    AUTO_BUFFER struct buffer scratch = {0};
+    uint64_t sized_end = 0;
+    for (size_t next = 0; next < count;) {
+        const struct claim *best = &claims->items[order[next++].value];
+        const struct claim *longest = best;
+        for (; next < count && order[next].key == best->start; next++) {
+            const struct claim *alias = &claims->items[order[next].value];
+            if (is_better(alias, best, &scratch))
+                best = alias;
+            if (alias->merit & MERIT_SIZED &&
+                (!(longest->merit & MERIT_SIZED) || alias->end > longest->end))
+                longest = alias;
+        }
+
+        if (best->merit & MERIT_SIZED) {
+            if (longest->end > best->end)
+                add_symbol(table, longest, longest->end);
+            add_symbol(table, best, best->end);
+            sized_end = MAX(sized_end, longest->end);
+        } else if (best->start >= sized_end) {
+            add_symbol(table, best, next < count ? MIN(best->end, order[next].key) : best->end);
+        }
+    }
+    symbol_table_index(table);
+}

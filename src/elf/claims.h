@@ -1,0 +1,27 @@
+// Settles which symbol names each address, when a file's symbols are aliases of each other, nest or
+// have no size.
+#pragma once
+
+#include "elf/symbol_table.h"
+
+// Among symbols that start together, the greater sum wins.
+enum claim_merit {
+    MERIT_GLOBAL = 1 << 0,
+    MERIT_NOT_WEAK = 1 << 1,
+    MERIT_TYPED = 1 << 2,
+    MERIT_SIZED = 1 << 3,
+    MERIT_DECODED = 1 << 4, // Made from the code itself.
+};
+
+struct claim {
+    uint64_t start;
+    uint64_t end; // Without MERIT_SIZED, the furthest that it could reach.
+    const char *name;
+    unsigned merit;
+};
+
+typedef VEC(struct claim) claim_vec;
+
+// Fills and indexes `table`. A symbol with a size owns exactly its range, less what starts inside
+// it. One without reaches to the next symbol, and only where no sized symbol lies.
+void claims_settle(const claim_vec *claims, struct symbol_table *table);

@@ -1,0 +1,30 @@
+// The entries of a .symtab or .dynsym section.
+#pragma once
+
+#include "elf/file.h"
+
+struct symbol_entry {
+    const char *name; // Never NULL.
+    uint64_t value;
+    uint64_t size;
+    uint16_t section;
+    uint8_t type;
+    uint8_t binding;
+    uint8_t visibility;
+};
+
+struct symbol_section {
+    const struct elf_file *file;
+    struct buffer entries;
+    struct buffer names;
+    size_t count;
+};
+
+// Reads the file's section of `type`. One that is absent or damaged has no entries.
+struct symbol_section symbol_section_read(const struct elf_file *file, uint32_t type);
+
+// Past the end, an entry with no name.
+struct symbol_entry symbol_section_get(const struct symbol_section *section, size_t index);
+
+void symbol_section_deinit(struct symbol_section *section);
+#define AUTO_SYMBOL_SECTION AUTO(symbol_section_deinit)

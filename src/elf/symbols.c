@@ -1,0 +1,119 @@
+#include "elf/symbols.h"
+
+#include "base/parse.h"
+#include "elf/compressed.h"
+#include "elf/linkage.h"
+
+struct gathering {
+    claim_vec claims;
+    claim_vec resolvers; // The indirect functions among them.
+};
+
+// Whether a symbol without a type is a place in the code that a person named. The others are the
+// marks that ARM and RISC-V put between kinds of contents ("$x", "$d"), the assembler's local
+// labels, and the hidden bounds that annobin puts around functions.
+static bool is_code_label(const struct symbol_entry *entry, const struct elf_section *section)
+{
+    return section->flags & SHF_EXECINSTR && entry->name[0] != '$' &&
+           !after_prefix(entry->name, ".L") &&
+           (entry->size || (entry->visibility != STV_HIDDEN && entry->visibility != STV_INTERNAL));
+}
+
+static unsigned merit_of(const struct symbol_entry *entry)
+{
+    return (entry->size ? MERIT_SIZED : 0u) | (entry->type != STT_NOTYPE ? MERIT_TYPED : 0u) |
+           (entry->binding != STB_WEAK ? MERIT_NOT_WEAK : 0u) |
+           (entry->binding == STB_GLOBAL ? MERIT_GLOBAL : 0u);
+}
+
+static void gather_entry(struct gathering *gathering, const struct elf_file *file,
+                         const struct symbol_entry *entry)
+{
+    if (entry->section >= MIN(file->sections.count, (size_t)SHN_LORESERVE) || !*entry->name)
+        return;
+    const struct elf_section *section = &file->sections.items[entry->section];
+    bool is_function = entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC;
+    bool is_code = is_function || (entry->type == STT_NOTYPE && is_code_label(entry, section));
+    if (!(section->flags & SHF_ALLOC) || !(is_code || entry->type == STT_OBJECT))
+        return;
+
+    struct claim claim = {.start = entry->value, .name = entry->name, .merit = merit_of(entry)};
+    if (file->type == ET_REL)
+        claim.start += section->address;
+    if (file->machine == EM_ARM && is_function)
+        claim.start &= ~UINT64_C(1); // The bit says that the code is Thumb.
+    if (entry->size)
+        claim.end = claim.start + entry->size;
+    else
+        claim.end = is_code ? section->address + section->size : claim.start + 1;
+    if (claim.end <= claim.start || claim.start < section->address)
+        return;
+
+    vec_push(&gathering->claims, claim);
+    if (entry->type == STT_GNU_IFUNC)
+        vec_push(&gathering->resolvers, claim);
+}
+
+static void gather_section(struct gathering *gathering, const struct symbol_section *section)
+{
+    vec_reserve(&gathering->claims, section->count);
+    for (size_t i = 0; i < section->count; i++) {
+        struct symbol_entry entry = symbol_section_get(section, i);
+        gather_entry(gathering, section->file, &entry);
+    }
+}
+
+static bool gather_symtab(struct gathering *gathering, const struct elf_file *file,
+                          struct symbol_table *table)
+{
+    AUTO_SYMBOL_SECTION struct symbol_section section = symbol_section_read(file, SHT_SYMTAB);
+    gather_section(gathering, &section);
+    symbol_table_keep(table, &section.names);
+    return gathering->claims.count > 0;
+}
+
+static void gather_dynamic(struct gathering *gathering, const struct elf_file *binary,
+                           struct symbol_table *table)
+{
+    AUTO_SYMBOL_SECTION struct symbol_section section = symbol_section_read(binary, SHT_DYNSYM);
+    gather_section(gathering, &section);
+    AUTO(symbol_table_deinit) struct symbol_table resolvers = {0};
+    claims_settle(&gathering->resolvers, &resolvers);
+    linkage_claim(&section, &resolvers, &table->names, &gathering->claims);
+    symbol_table_keep(table, &section.names);
+}
+
+static struct elf_file *open_mini_debug_info(const struct elf_file *binary)
+{
+    AUTO_BUFFER struct buffer packed = {0};
+    struct elf_file *file = NULL;
+    if (elf_section_read(binary, elf_section_named(binary, ".gnu_debugdata"), &packed).left)
+        error_destroy(elf_file_unpack(&packed, binary->path, &file));
+    return file;
+}
+
+bool elf_load_symbols(const struct elf_file *binary, const struct elf_file *full,
+                      struct symbol_table *table)
+{
+    AUTO_ELF struct elf_file *mini = full ? NULL : open_mini_debug_info(binary);
+    struct gathering gathering = {0};
+    bool has_locals = (full || mini) && gather_symtab(&gathering, full ? full : mini, table);
+    gather_dynamic(&gathering, binary, table);
+    claims_settle(&gathering.claims, table);
+    vec_deinit(&gathering.claims);
+    vec_deinit(&gathering.resolvers);
+    return has_locals;
+}
+
+bool elf_symbol_value(const struct elf_file *file, const char *name, uint64_t *value)
+{
+    AUTO_SYMBOL_SECTION struct symbol_section section = symbol_section_read(file, SHT_SYMTAB);
+    for (size_t i = 0; i < section.count; i++) {
+        struct symbol_entry entry = symbol_section_get(&section, i);
+        if (entry.section != SHN_UNDEF && equals(entry.name, name)) {
+            *value = entry.value;
+            return true;
+        }
+    }
+    return false;
+}

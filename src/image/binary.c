@@ -1,0 +1,204 @@
+#include "image/binary.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "elf/compressed.h"
+#include "elf/symbols.h"
+#include "image/debug_file.h"
+#include "image/search.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#define DELETED " (deleted)"
+#define SYMFS_REMEDY "put the recorded build in a folder and pass --symfs FOLDER,flat"
+
+void binary_adopt(struct image *image, const struct elf_file *file)
+{
+    image->binary = (struct binary){
+        .path = xstrdup(file->path),
+        .build_id = file->build_id,
+        .machine = file->machine,
+        .layout = elf_layout_of(file),
+    };
+    stat(file->path, &image->binary.status);
+}
+
+static bool is_unchanged(const struct binary *binary, const struct elf_file *file)
+{
+    if (binary->build_id.size)
+        return build_id_equal(&binary->build_id, &file->build_id);
+    struct stat now;
+    return stat(binary->path, &now) == 0 && now.st_size == binary->status.st_size &&
+           now.st_mtim.tv_sec == binary->status.st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == binary->status.st_mtim.tv_nsec;
+}
+
+struct error *binary_open(const struct binary *binary, struct elf_file **result)
+{
+    if (binary->memory)
+        return elf_file_open_memory(binary->memory, binary->size, binary->path, result);
+    AUTO_ELF struct elf_file *file = NULL;
+    TRY(elf_file_open_packed(binary->path, &file));
+    if (!is_unchanged(binary, file))
+        return error_create("%s changed while it was being read", binary->path);
+    *result = TAKE(file);
+    return NULL;
+}
+
+void binary_deinit(struct binary *binary)
+{
+    free(binary->path);
+    vec_deinit(&binary->layout);
+}
+
+static bool is_under_symfs(const struct image_set *set, const char *path)
+{
+    const char *rest = set->symfs ? after_prefix(path, set->symfs) : NULL;
+    return rest && *rest == '/';
+}
+
+// Overlay file systems keep their own bits in the upper half.
+static bool has_recorded_inode(const struct image *image, const struct stat *status)
+{
+    return image->file.inode && (uint32_t)status->st_ino == (uint32_t)image->file.inode;
+}
+
+// Without a build id there is only circumstantial evidence. `doubtful` is set if some is against.
+static struct error *check_circumstances(const struct image *image, const char *path,
+                                         bool *doubtful)
+{
+    const struct image_set *set = image->set;
+    if (is_under_symfs(set, path))
+        return NULL;
+    if (set->symfs)
+        return error_create("it is not under %s, and no build id was recorded", set->symfs);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno("%s", path);
+    if (status.st_mtime > set->origin.finished)
+        return error_create("it has changed since it was recorded");
+    if (has_recorded_inode(image, &status))
+        return NULL;
+    if (set->origin.foreign || ends_with(image->file.path, DELETED))
+        return error_create("the file there now is not the recorded one");
+    *doubtful =
+        image->file.inode || (set->recording->is_pipe && !set->recording->environment.hostname);
+    return NULL;
+}
+
+static struct error *open_recorded_build(const struct image *image, const char *path,
+                                         struct elf_file **file, bool *doubtful)
+{
+    TRY(elf_file_open_packed(path, file));
+    const struct build_id *wanted = &image->file.build_id;
+    if (!wanted->size)
+        return check_circumstances(image, path, doubtful);
+    if (build_id_equal(wanted, &(*file)->build_id))
+        return NULL;
+    return error_create("%s has build id %s, not the recorded %s", path,
+                        (*file)->build_id.size ? build_id_text(&(*file)->build_id).hex : "none",
+                        build_id_text(wanted).hex);
+}
+
+static void list_places(struct search *search)
+{
+    const struct image *image = search->image;
+    const struct mapped_file *file = &image->file;
+    search_cache(search, &file->build_id, "elf");
+    search_recorded(search, "%s", image->path);
+    if (search->process_lives)
+        search_here(search, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
+                    file->start + file->size);
+    // A debug file alone still gives names and lines.
+    search_cache(search, &file->build_id, "debug");
+    search_debug_package(search, &file->build_id);
+}
+
+// map_files takes privileges, but the link to the main program does not.
+static bool adopt_running_program(struct image *image)
+{
+    AUTO_FREE char *path = xformat("/proc/%u/exe", image->file.pid);
+    AUTO_ELF struct elf_file *file = NULL;
+    bool doubtful = false;
+    struct stat status;
+    if (stat(path, &status) != 0 || !has_recorded_inode(image, &status) ||
+        !succeeded(open_recorded_build(image, path, &file, &doubtful)))
+        return false;
+    binary_adopt(image, file);
+    return true;
+}
+
+// Adopts the first file that is beyond doubt. Otherwise returns the most telling failure, and sets
+// `fallback` to a doubtful file if there is one.
+static struct error *adopt_first(struct image *image, struct elf_file **fallback)
+{
+    AUTO_SEARCH struct search search = search_begin(image);
+    list_places(&search);
+    AUTO(error_destroyp) struct error *reason = NULL;
+    vec_each(path, &search.paths) {
+        AUTO_ELF struct elf_file *file = NULL;
+        bool doubtful = false;
+        AUTO(error_destroyp)
+        struct error *error = open_recorded_build(image, *path, &file, &doubtful);
+        if (!error && !doubtful) {
+            binary_adopt(image, file);
+            return NULL;
+        }
+        if (!error && !*fallback)
+            *fallback = TAKE(file);
+        if (error && !reason && error->code != ENOENT && !after_prefix(*path, "/proc/"))
+            reason = TAKE(error);
+    }
+    if (search.process_lives && adopt_running_program(image))
+        return NULL;
+    return reason ? TAKE(reason) : error_create("the file is missing");
+}
+
+void binary_find(struct image *image)
+{
+    AUTO_ELF struct elf_file *fallback = NULL;
+    AUTO(error_destroyp) struct error *reason = adopt_first(image, &fallback);
+    if (reason && fallback) {
+        binary_adopt(image, fallback);
+        notices_add_item(image->set->notices,
+                         "names may be wrong: with no build ids in the recording (record to a file "
+                         "to get them), these cannot be shown to be the files that ran",
+                         image->path);
+    } else if (reason) {
+        image->absence =
+            error_create("no symbols for %s: %s; " SYMFS_REMEDY, image->path, reason->message);
+    }
+}
+
+void binary_load_symbols(struct image *image)
+{
+    if (!image_binary(image)->path) {
+        image_explain_absence(image);
+        return;
+    }
+    AUTO_ELF struct elf_file *binary = NULL;
+    AUTO(error_destroyp) struct error *error = binary_open(&image->binary, &binary);
+    if (error) {
+        image_explain(image, "no symbols for %s: %s; " SYMFS_REMEDY, image->path, error->message);
+        return;
+    }
+    bool has_own = debug_file_holds(binary, DEBUG_SYMBOLS);
+    AUTO_ELF struct elf_file *debug =
+        has_own ? NULL : debug_file_find(image, binary, DEBUG_SYMBOLS);
+    image->stripped = !elf_load_symbols(binary, has_own ? binary : debug, &image->symbols);
+}
+
+static void set_names(struct image *image)
+{
+    const char *path = image->file.path;
+    image->name = xstrdup(path_base(path));
+    image->path = xstrndup(path, strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0));
+}
+
+const struct image_kind binary_kind = {
+    .set_names = set_names,
+    .find_binary = binary_find,
+    .load_symbols = binary_load_symbols,
+    .debug_remedy = "install its debug package, or build it with -g and do not strip it",
+};

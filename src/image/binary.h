@@ -1,0 +1,16 @@
+// An image's ELF file: finding the very build that ran, and reading it. Private to this layer.
+#pragma once
+
+#include "image/kind.h"
+
+// Makes `file` the image's binary.
+void binary_adopt(struct image *image, const struct elf_file *file);
+
+// Opens the adopted file, provided that it has not changed.
+MUST_CHECK struct error *binary_open(const struct binary *binary, struct elf_file **file);
+
+void binary_deinit(struct binary *binary);
+
+// The operations of any kind of image that is an ordinary file.
+void binary_find(struct image *image);
+void binary_load_symbols(struct image *image);

@@ -1,0 +1,161 @@
+#include "dwarf/debug_info.h"
+#include "elf/demangle.h"
+#include "image/binary.h"
+#include "image/debug_file.h"
+
+const char *image_name(const struct image *image)
+{
+    return image->name;
+}
+
+const char *image_path(const struct image *image)
+{
+    return image->file.kind == MAPPED_FILE ? image->file.path : image->path;
+}
+
+const struct mapped_file *image_mapped_file(const struct image *image)
+{
+    return &image->file;
+}
+
+void image_explain(struct image *image, const char *format, ...)
+{
+    if (atomic_load(&image->explained) || atomic_exchange(&image->explained, true))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvformat(format, arguments);
+    va_end(arguments);
+    notices_add(image->set->notices, "%s", text);
+}
+
+// Most files of another machine's recording are missing for one reason, so they share a line.
+void image_explain_absence(struct image *image)
+{
+    enum mapped_kind kind = image->file.kind;
+    if (!image->absence)
+        return;
+    if (!image->set->origin.foreign || kind == MAPPED_KERNEL || kind == MAPPED_ANONYMOUS)
+        image_explain(image, "%s", image->absence->message);
+    else if (!atomic_exchange(&image->explained, true))
+        notices_add_item(image->set->notices,
+                         "the recording is from another machine; copy its ~/.debug here, or its "
+                         "files into a folder for --symfs; no symbols with a matching build id for",
+                         image->path);
+}
+
+const struct binary *image_binary(struct image *image)
+{
+    if (once_begin(&image->binary_once)) {
+        if (image->kind->find_binary)
+            image->kind->find_binary(image);
+        once_end(&image->binary_once);
+    }
+    return &image->binary;
+}
+
+uint64_t image_address(struct image *image, uint64_t offset)
+{
+    const struct binary *binary = image_binary(image);
+    return elf_layout_address(&binary->layout, offset) - image->slide;
+}
+
+static const struct symbol *look_up(struct image *image, uint64_t address)
+{
+    if (once_begin(&image->symbols_once)) {
+        if (image->kind->load_symbols)
+            image->kind->load_symbols(image);
+        once_end(&image->symbols_once);
+    }
+    return symbol_table_find(&image->symbols, address);
+}
+
+const struct symbol *image_find_symbol(struct image *image, uint64_t address)
+{
+    const struct symbol *symbol = look_up(image, address);
+    if (!symbol && image->kind->find_stray_symbol)
+        symbol = image->kind->find_stray_symbol(image, address);
+    if (!symbol && image->stripped)
+        image_explain(image, "%s is stripped, so only the functions that it exports have names; %s",
+                      image->path, image->kind->debug_remedy);
+    return symbol;
+}
+
+// Demangles outside the lock, which is held only to look in the table.
+static const char *readable_name(struct image *image, const char *mangled)
+{
+    uintptr_t key = (uintptr_t)mangled;
+    pthread_mutex_lock(&image->readable_lock);
+    uint32_t id = id_table_find(&image->readable_ids, &key);
+    if (id == NO_ID) {
+        pthread_mutex_unlock(&image->readable_lock);
+        AUTO_BUFFER struct buffer text = {0};
+        bool demangled = demangle(mangled, &text);
+        pthread_mutex_lock(&image->readable_lock);
+        id = id_table_intern(&image->readable_ids, &key);
+        if (id == image->readable_names.count)
+            vec_push(&image->readable_names, demangled ? buffer_release(&text) : NULL);
+    }
+    const char *name = image->readable_names.items[id];
+    pthread_mutex_unlock(&image->readable_lock);
+    return name ? name : mangled;
+}
+
+const char *image_symbol_name(struct image *image, const struct symbol *symbol)
+{
+    if (!image->set->options->demangle || !looks_mangled(symbol->name))
+        return symbol->name;
+    return readable_name(image, symbol->name);
+}
+
+const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset)
+{
+    const struct symbol *symbol = look_up(image, address);
+    if (!symbol)
+        return NULL;
+    *offset = address - symbol->start;
+    return image_symbol_name(image, symbol);
+}
+
+void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
+                      struct source_line *lines)
+{
+    if (!count)
+        return;
+    if (once_begin(&image->debug_info_once)) {
+        debug_file_open_dwarf(image);
+        once_end(&image->debug_info_once);
+    }
+    if (image->debug_info)
+        debug_info_find_lines(image->debug_info, addresses, count, lines);
+    else
+        memset(lines, 0, count * sizeof(*lines));
+}
+
+uint16_t image_machine(struct image *image)
+{
+    const struct binary *binary = image_binary(image);
+    return binary->path ? binary->machine : image->set->recording->environment.machine;
+}
+
+static struct error *read_file_code(struct image *image, uint64_t address, size_t size,
+                                    struct buffer *code)
+{
+    if (!image_binary(image)->path)
+        return image->absence ? error_create("%s", image->absence->message)
+                              : error_create("no file holds the code of %s", image->name);
+    AUTO_ELF struct elf_file *file = NULL;
+    TRY(binary_open(&image->binary, &file));
+    return elf_read_loaded(file, address, size, code);
+}
+
+struct error *image_read_code(struct image *image, uint64_t address, size_t size,
+                              struct buffer *code)
+{
+    AUTO(error_destroyp) struct error *in_file = read_file_code(image, address, size, code);
+    if (!in_file || !image->kind->read_live_code)
+        return TAKE(in_file);
+    AUTO(error_destroyp)
+    struct error *in_memory = image->kind->read_live_code(image, address, size, code);
+    return in_memory ? error_create("%s (%s)", in_file->message, in_memory->message) : NULL;
+}

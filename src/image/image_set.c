@@ -1,0 +1,116 @@
+#include "base/parse.h"
+#include "dwarf/debug_info.h"
+#include "elf/identity.h"
+#include "image/binary.h"
+#include "image/kernel.h"
+
+// Nothing is known of [vsyscall] and its like but their names.
+static const struct image_kind other_kind = {0};
+
+static const struct image_kind *const kinds[] = {
+    [MAPPED_FILE] = &binary_kind,   [MAPPED_VDSO] = &vdso_kind,
+    [MAPPED_ANONYMOUS] = &jit_kind, [MAPPED_KERNEL] = &kernel_kind,
+    [MAPPED_MODULE] = &module_kind, [MAPPED_KERNEL_CODE] = &kernel_code_kind,
+    [MAPPED_OTHER] = &other_kind,
+};
+
+// A folder's name may hold commas too, so only a known layout is taken off its end.
+static struct error *set_symfs(struct image_set *set, const char *argument)
+{
+    set->symfs = xstrdup(argument);
+    char *comma = strrchr(set->symfs, ',');
+    set->symfs_is_flat = comma && equals(comma, ",flat");
+    bool has_layout = set->symfs_is_flat || (comma && equals(comma, ",hierarchy"));
+    if (has_layout)
+        *comma = '\0';
+
+    struct stat status;
+    if (stat(set->symfs, &status) == 0)
+        return S_ISDIR(status.st_mode) ? NULL
+                                       : error_create("--symfs: %s is not a folder", set->symfs);
+    if (comma && !has_layout)
+        return error_create(
+            "--symfs: there is no folder %s, and '%s' is not a layout (hierarchy or "
+            "flat)",
+            argument, comma + 1);
+    return error_from_errno("--symfs: %s", set->symfs);
+}
+
+DEFINE_AUTO(struct image_set *, image_set_destroy)
+
+struct error *image_set_create(const struct image_options *options,
+                               const struct recording *recording, unsigned jobs,
+                               struct notices *notices, struct image_set **result)
+{
+    AUTO(image_set_destroyp) struct image_set *set = NEW(struct image_set);
+    *set = (struct image_set){
+        .options = options,
+        .recording = recording,
+        .notices = notices,
+        .jobs = jobs,
+        .origin = origin_of(recording),
+        .cache = build_id_cache_root(),
+        .kernel = NEW(struct kernel),
+    };
+    if (options->symfs)
+        TRY(set_symfs(set, options->symfs));
+    TRY(kernel_check_options(set));
+    *result = TAKE(set);
+    return NULL;
+}
+
+static void image_destroy(struct image *image)
+{
+    vec_each(name, &image->readable_names)
+        free(*name);
+    vec_deinit(&image->readable_names);
+    id_table_deinit(&image->readable_ids);
+    debug_info_close(image->debug_info);
+    free(image->debug_path);
+    symbol_table_deinit(&image->symbols);
+    error_destroy(image->absence);
+    binary_deinit(&image->binary);
+    free(image->path);
+    free(image->name);
+    free(image);
+}
+
+void image_set_destroy(struct image_set *set)
+{
+    if (!set)
+        return;
+    vec_each(image, &set->images)
+        image_destroy(*image);
+    vec_deinit(&set->images);
+    kernel_destroy(set->kernel);
+    free(set->symfs);
+    free(set->cache);
+    free(set);
+}
+
+void image_set_add(struct image_set *set, const struct mapped_file *file)
+{
+    struct image *image = NEW(struct image);
+    image->set = set;
+    image->kind = kinds[file->kind];
+    image->file = *file;
+    if (image->kind->set_names) {
+        image->kind->set_names(image);
+    } else {
+        image->name = xstrdup(file->path);
+        image->path = xstrdup(file->path);
+    }
+    vec_push(&set->images, image);
+    if (file->kind == MAPPED_KERNEL && !set->kernel->image)
+        set->kernel->image = image;
+}
+
+size_t image_set_count(const struct image_set *set)
+{
+    return set->images.count;
+}
+
+struct image *image_set_get(const struct image_set *set, uint32_t id)
+{
+    return set->images.items[id];
+}

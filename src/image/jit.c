@@ -1,0 +1,73 @@
+// A process's anonymous executable memory, named by the /tmp/perf-PID.map that its JIT writes.
+#include "base/parse.h"
+#include "image/listing.h"
+#include "image/search.h"
+
+#include <errno.h>
+
+static void set_names(struct image *image)
+{
+    image->name = xformat("[JIT] tid %u", image->file.pid);
+    image->path = xformat("/tmp/perf-%u.map", image->file.pid);
+}
+
+static void find_binary(struct image *image)
+{
+    image->absence = error_create(
+        "%s names functions, but holds neither their code nor their source lines", image->path);
+}
+
+// A JIT reuses memory, and only appends to its map: the table lets later entries win.
+static void read_map(struct image *image, struct listing *map)
+{
+    for (char *line; (line = listing_next(map));) {
+        uint64_t start, size;
+        if (!take_hex(&line, &start) || !take_hex(&line, &size) || start + size < start)
+            listing_reject(map);
+        else if (size)
+            vec_push(&image->symbols.symbols, (struct symbol){start, start + size, line});
+    }
+    symbol_table_keep(&image->symbols, &map->text);
+    symbol_table_index(&image->symbols);
+
+    AUTO(error_destroyp) struct error *error = listing_rejections(map, "START SIZE NAME");
+    if (error)
+        image_explain(image, "%s", error->message);
+    else if (!image->symbols.symbols.count)
+        image_explain(image, "no names for JIT code: %s is empty; let the program exit normally",
+                      map->path);
+}
+
+static void load_symbols(struct image *image)
+{
+    uint32_t pid = image->file.pid;
+    AUTO_SEARCH struct search search = search_begin(image);
+    if (search.process_lives && !image->set->symfs)
+        search_here(&search, "/proc/%u/root/tmp/perf-%u.map", pid, process_inner_pid(pid));
+    search_recorded(&search, "%s", image->path);
+
+    vec_each(path, &search.paths) {
+        struct listing map;
+        AUTO(error_destroyp) struct error *error = listing_open(&map, *path);
+        if (!error) {
+            read_map(image, &map);
+            return;
+        }
+        if (error->code != ENOENT && equals(*path, image->path)) {
+            image_explain(image, "no names for JIT code: %s", error->message);
+            return;
+        }
+    }
+    notices_add_item(
+        image->set->notices,
+        "no names for JIT code; have the runtime write its map (node --perf-basic-prof,"
+        " java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1); missing",
+        image->path);
+    atomic_store(&image->explained, true);
+}
+
+const struct image_kind jit_kind = {
+    .set_names = set_names,
+    .find_binary = find_binary,
+    .load_symbols = load_symbols,
+};

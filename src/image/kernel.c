@@ -1,0 +1,164 @@
+#include "image/kernel.h"
+
+#include "elf/identity.h"
+#include "image/search.h"
+
+struct error *kernel_check_options(const struct image_set *set)
+{
+    const struct image_options *options = set->options;
+    if (options->vmlinux && !options->ignore_vmlinux) {
+        AUTO_ELF struct elf_file *file = NULL;
+        TRY(error_wrap(elf_file_open(options->vmlinux, &file), "--vmlinux"));
+        if (!elf_section_of_type(file, SHT_SYMTAB))
+            return error_create(
+                "--vmlinux: %s has no symbols; take the one from the kernel's debug "
+                "package or build folder",
+                options->vmlinux);
+    }
+    if (options->kallsyms) {
+        AUTO(kallsyms_deinit) struct kallsyms kallsyms = {0};
+        return error_wrap(kallsyms_read(options->kallsyms, NULL, set->notices, &kallsyms),
+                          "--kallsyms");
+    }
+    return NULL;
+}
+
+static void source_deinit(struct kallsyms_source *source)
+{
+    kallsyms_deinit(&source->symbols);
+    error_destroy(source->error);
+}
+
+void kernel_destroy(struct kernel *kernel)
+{
+    source_deinit(&kernel->given);
+    source_deinit(&kernel->cached);
+    source_deinit(&kernel->running);
+    symbol_table_deinit(&kernel->strays);
+    free(kernel);
+}
+
+static const struct mapped_file *recorded_kernel(const struct image_set *set)
+{
+    static const struct mapped_file unknown = {.kind = MAPPED_KERNEL};
+    return set->kernel->image ? &set->kernel->image->file : &unknown;
+}
+
+const char *kernel_anchor(const struct image_set *set)
+{
+    return recorded_kernel(set)->anchor ? recorded_kernel(set)->anchor : "_text";
+}
+
+static struct kallsyms *read_source(struct image_set *set, struct kallsyms_source *source,
+                                    const char *path)
+{
+    if (once_begin(&source->once)) {
+        source->error = kallsyms_read(path, kernel_anchor(set), set->notices, &source->symbols);
+        once_end(&source->once);
+    }
+    return source->error ? NULL : &source->symbols;
+}
+
+static struct kallsyms *read_running(struct image_set *set)
+{
+    return read_source(set, &set->kernel->running, "/proc/kallsyms");
+}
+
+static struct kallsyms *read_cached(struct image_set *set)
+{
+    if (!set->kernel->image)
+        return NULL;
+    AUTO_SEARCH struct search search = search_begin(set->kernel->image);
+    search_cache(&search, &recorded_kernel(set)->build_id, "kallsyms");
+    struct stat status;
+    vec_each(path, &search.paths)
+        if (stat(*path, &status) == 0)
+            return read_source(set, &set->kernel->cached, *path);
+    return NULL;
+}
+
+static bool is_this_build(const struct image_set *set)
+{
+    const struct build_id *recorded = &recorded_kernel(set)->build_id;
+    struct build_id running = running_kernel_build_id(NULL);
+    return recorded->size && running.size ? build_id_equal(recorded, &running)
+                                          : origin_may_be_this_boot(&set->origin);
+}
+
+bool kernel_is_this_boot(struct image_set *set)
+{
+    if (!origin_may_be_this_boot(&set->origin) || !is_this_build(set))
+        return false;
+    const struct kallsyms *running = read_running(set);
+    uint64_t anchor = recorded_kernel(set)->anchor_address;
+    return running && (!anchor || anchor == running->anchor_address);
+}
+
+const struct kallsyms *kernel_running_kallsyms(struct image_set *set)
+{
+    return kernel_is_this_boot(set) ? read_running(set) : NULL;
+}
+
+// A list from another boot of the same build serves if the anchor tells how far KASLR moved it.
+static struct kallsyms *choose_unasked(struct image_set *set)
+{
+    const struct mapped_file *recorded = recorded_kernel(set);
+    if (recorded->anchor_address && recorded->build_id.size) {
+        struct kallsyms *cached = read_cached(set);
+        if (cached && cached->anchor_address)
+            return cached;
+        struct kallsyms *running = is_this_build(set) ? read_running(set) : NULL;
+        return running && running->anchor_address ? running : NULL;
+    }
+    return kernel_is_this_boot(set) ? read_running(set) : NULL;
+}
+
+static struct error *why_none_serves(struct image_set *set)
+{
+    const struct mapped_file *recorded = recorded_kernel(set);
+    if (!is_this_build(set) && recorded->build_id.size)
+        return error_create("the recorded one (build id %s) is not the one running here",
+                            build_id_text(&recorded->build_id).hex);
+    if (is_this_build(set) && !read_running(set))
+        return error_create("%s", set->kernel->running.error->message);
+    if (recorded->build_id.size)
+        return error_create("the recording does not say where it lay in memory");
+    return error_create("the recorded one has no build id, and may not be the one running here");
+}
+
+struct error *kernel_core_kallsyms(struct image_set *set, struct kallsyms **kallsyms,
+                                   uint64_t *shift)
+{
+    const char *given = set->options->kallsyms;
+    *kallsyms = given ? read_source(set, &set->kernel->given, given) : choose_unasked(set);
+    if (!*kallsyms)
+        return given ? error_create("%s", set->kernel->given.error->message) : why_none_serves(set);
+    uint64_t recorded = recorded_kernel(set)->anchor_address;
+    uint64_t listed = (*kallsyms)->anchor_address;
+    *shift = recorded && listed ? recorded - listed : 0;
+    return NULL;
+}
+
+const struct kallsyms *kernel_loaded_kallsyms(struct image_set *set)
+{
+    const char *given = set->options->kallsyms;
+    if (!given && kernel_is_this_boot(set))
+        return read_running(set);
+    const struct kallsyms *saved =
+        given ? read_source(set, &set->kernel->given, given) : read_cached(set);
+    if (!saved)
+        return NULL;
+    uint64_t anchor = recorded_kernel(set)->anchor_address;
+    bool unknown = !anchor || !saved->anchor_address;
+    return (unknown ? given != NULL : saved->anchor_address == anchor) ? saved : NULL;
+}
+
+struct error *kernel_read_memory(struct image_set *set, uint64_t address, size_t size,
+                                 struct buffer *code)
+{
+    if (!kernel_is_this_boot(set))
+        return error_create("/proc/kcore cannot be shown to be the recorded boot's");
+    AUTO_ELF struct elf_file *core = NULL;
+    TRY(elf_file_open("/proc/kcore", &core));
+    return elf_read_loaded(core, address, size, code);
+}

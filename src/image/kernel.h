@@ -1,0 +1,46 @@
+// What the images of the kernel, its modules and its BPF programs share: the symbol lists that may
+// describe the recorded boot, and the running kernel's memory. Private to this layer.
+#pragma once
+
+#include "image/kallsyms.h"
+#include "image/kind.h"
+
+// A kallsyms file, read when it is first needed.
+struct kallsyms_source {
+    struct once once;
+    struct kallsyms symbols;
+    struct error *error;
+};
+
+struct kernel {
+    struct image *image; // NULL if the recording does not map the kernel.
+    struct kallsyms_source given, cached, running;
+
+    struct once strays_once;
+    struct symbol_table strays; // Loaded code, at the addresses of `image`.
+};
+
+// Fails if the vmlinux or kallsyms that the options name cannot be used.
+MUST_CHECK struct error *kernel_check_options(const struct image_set *set);
+
+void kernel_destroy(struct kernel *kernel);
+
+// The symbol by which addresses from different boots and files are lined up.
+const char *kernel_anchor(const struct image_set *set);
+
+// Whether the recording was made on the kernel that is running, since it last started.
+bool kernel_is_this_boot(struct image_set *set);
+
+// Chooses the list of the kernel proper. `shift` takes its addresses to those that were recorded.
+MUST_CHECK struct error *kernel_core_kallsyms(struct image_set *set, struct kallsyms **kallsyms,
+                                              uint64_t *shift);
+
+// A list that has modules and BPF programs where they were in the recorded boot, or NULL.
+const struct kallsyms *kernel_loaded_kallsyms(struct image_set *set);
+
+// The running kernel's list, if kernel_is_this_boot(); else NULL.
+const struct kallsyms *kernel_running_kallsyms(struct image_set *set);
+
+// Replaces `code` with the running kernel's, provided that kernel_is_this_boot().
+MUST_CHECK struct error *kernel_read_memory(struct image_set *set, uint64_t address, size_t size,
+                                            struct buffer *code);

@@ -1,0 +1,98 @@
+// The inside of an image, and the operations in which the kinds of image differ. Private to this
+// layer: image.c calls the operations, and each kind's file implements them.
+#pragma once
+
+#include "base/once.h"
+#include "elf/layout.h"
+#include "elf/symbol_table.h"
+#include "image/image.h"
+#include "image/origin.h"
+
+#include <sys/stat.h>
+
+struct image_kind {
+    // Optional. Sets `name` and `path`, which are otherwise both the recorded path.
+    void (*set_names)(struct image *image);
+
+    // Optional. Looks for the ELF file: adopts one, or sets `absence`.
+    void (*find_binary)(struct image *image);
+
+    // Optional. Fills `symbols`.
+    void (*load_symbols)(struct image *image);
+
+    // Optional. A second chance for an address that `symbols` does not cover.
+    const struct symbol *(*find_stray_symbol)(struct image *image, uint64_t address);
+
+    // Optional. Code as it lies in memory, for when no ELF file has it.
+    struct error *(*read_live_code)(struct image *image, uint64_t address, size_t size,
+                                    struct buffer *code);
+
+    // What to do when its ELF file lacks symbols or debug information.
+    const char *debug_remedy;
+};
+
+extern const struct image_kind binary_kind, vdso_kind, jit_kind, kernel_kind, module_kind,
+    kernel_code_kind;
+
+// What is remembered of an image's ELF file. The file itself is opened again for each use, since
+// there may be more images than descriptors.
+struct binary {
+    char *path;         // NULL if there is no such file.
+    const void *memory; // Its contents, if it is not on disk.
+    size_t size;        // Of `memory`.
+    struct stat status;
+    struct build_id build_id;
+    uint16_t machine;
+    elf_layout layout;
+};
+
+struct image {
+    struct image_set *set;
+    const struct image_kind *kind;
+    struct mapped_file file;
+    char *name;
+    char *path;
+
+    struct once binary_once;
+    struct binary binary;
+    struct error *absence; // Why there is no binary, and the remedy.
+    uint64_t slide;        // How far above its link-time addresses a kernel ran.
+
+    struct once symbols_once;
+    struct symbol_table symbols;
+    bool stripped; // Only its exported symbols are known.
+
+    struct once debug_info_once;
+    struct debug_info *debug_info;
+    char *debug_path; // Of the file that holds the DWARF.
+
+    atomic_bool explained; // It has had its one notice.
+
+    pthread_mutex_t readable_lock;
+    ID_TABLE(uintptr_t) readable_ids; // By the address of a mangled name.
+    VEC(char *) readable_names;       // NULL for one that cannot be demangled.
+};
+
+struct image_set {
+    const struct image_options *options;
+    const struct recording *recording;
+    struct notices *notices;
+    unsigned jobs;
+    struct origin origin;
+
+    char *cache; // The root of the build-id cache, or NULL.
+    char *symfs; // Its directory, or NULL.
+    bool symfs_is_flat;
+
+    VEC(struct image *) images;
+    struct kernel *kernel;
+};
+
+// Runs the kind's find_binary(), once.
+const struct binary *image_binary(struct image *image);
+
+// Adds a notice, unless the image has had one.
+PRINTF_LIKE(2) void image_explain(struct image *image, const char *format, ...);
+
+// Explains with `absence`.
+void image_explain_absence(struct image *image);

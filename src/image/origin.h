@@ -1,0 +1,28 @@
+// How the machine that made a recording relates to this one. That decides which of this machine's
+// files may stand for the recorded ones when no build id can settle it.
+#pragma once
+
+#include "perfdata/recording.h"
+
+#include <time.h>
+
+struct origin {
+    bool foreign;        // The recording names another host or architecture.
+    bool same_release;   // It names this host, and the release of the running kernel.
+    time_t finished;     // When it was last written; now, if it comes through a pipe.
+    time_t machine_boot; // When this machine started.
+};
+
+struct origin origin_of(const struct recording *recording);
+
+// Whether nothing says that the kernel has been restarted since.
+static inline bool origin_may_be_this_boot(const struct origin *origin)
+{
+    return origin->same_release && origin->finished >= origin->machine_boot;
+}
+
+// Whether the process that has `pid` now is old enough to be the recorded one.
+bool origin_process_lives(const struct origin *origin, uint32_t pid);
+
+// What a live process calls itself in its own PID namespace.
+uint32_t process_inner_pid(uint32_t pid);

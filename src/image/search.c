@@ -1,0 +1,68 @@
+#include "image/search.h"
+
+#include "base/file.h"
+#include "elf/identity.h"
+
+struct search search_begin(const struct image *image)
+{
+    return (struct search){
+        .image = image,
+        .process_lives = origin_process_lives(&image->set->origin, image->file.pid),
+    };
+}
+
+void search_end(struct search *search)
+{
+    vec_each(path, &search->paths)
+        free(*path);
+    vec_deinit(&search->paths);
+}
+
+void search_here(struct search *search, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vec_push(&search->paths, xvformat(format, arguments));
+    va_end(arguments);
+}
+
+void search_recorded(struct search *search, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *path = xvformat(format, arguments);
+    va_end(arguments);
+
+    const struct image_set *set = search->image->set;
+    if (set->symfs)
+        search_here(search, "%s/%s", set->symfs,
+                    set->symfs_is_flat ? path_base(path) : path + (*path == '/'));
+    search_here(search, "%s", path);
+    if (search->process_lives)
+        search_here(search, "/proc/%u/root%s", search->image->file.pid, path);
+}
+
+static void search_cache_at(struct search *search, const char *root, const struct build_id *id,
+                            const char *name)
+{
+    AUTO_FREE char *entry = build_id_cache_entry(root, id);
+    search_here(search, "%s/%s", entry, name);
+}
+
+void search_cache(struct search *search, const struct build_id *id, const char *name)
+{
+    const struct image_set *set = search->image->set;
+    if (id->size && set->cache)
+        search_cache_at(search, set->cache, id, name);
+    if (id->size && set->symfs) {
+        AUTO_FREE char *root = xformat("%s/.debug", set->symfs);
+        search_cache_at(search, root, id, name);
+    }
+}
+
+void search_debug_package(struct search *search, const struct build_id *id)
+{
+    struct build_id_text text = build_id_text(id);
+    if (id->size)
+        search_recorded(search, "/usr/lib/debug/.build-id/%.2s/%s.debug", text.hex, text.hex + 2);
+}
