@@ -143,3 +143,11 @@ static inline int64_t cursor_sleb128(struct cursor *cursor)
 {
     return (int64_t)cursor_leb128(cursor, true);
 }
+
+// The reverse of cursor_unsigned(): writes the low `size` bytes of `value`, at most 8.
+static inline void store_unsigned(uint8_t *bytes, size_t size, uint64_t value, bool swap)
+{
+    bool big_endian = swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    for (size_t i = 0; i < size; i++, value >>= 8)
+        bytes[big_endian ? size - 1 - i : i] = (uint8_t)value;
+}

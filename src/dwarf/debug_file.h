@@ -8,9 +8,10 @@
 #include "dwarf/section.h"
 #include "dwarf/span_map.h"
 
-// The sections that make up the tree of entries come first, the largest at their head.
+// The sections to which the tree of entries refers come first, the largest at their head.
 enum section_id {
     DEBUG_INFO,
+    DEBUG_LINE,
     DEBUG_STR,
     DEBUG_ABBREV,
     DEBUG_RNGLISTS,
@@ -19,8 +20,7 @@ enum section_id {
     DEBUG_STR_OFFSETS,
     DEBUG_LINE_STR,
     TREE_SECTION_COUNT,
-    DEBUG_LINE = TREE_SECTION_COUNT,
-    DEBUG_CU_INDEX,
+    DEBUG_CU_INDEX = TREE_SECTION_COUNT,
     DEBUG_ALT_LINK,
     SECTION_COUNT,
 };
@@ -31,13 +31,13 @@ enum debug_file_kind {
 };
 
 struct debug_section {
-    struct section_place place;
+    const struct elf_section *header; // NULL if the file has none.
     struct once loaded;
     struct section_data data;
 };
 
 struct debug_file {
-    struct section_source source;
+    struct elf_file *elf;
     struct notices *notices;
     struct span_map code; // Where its executable sections lie.
     struct debug_section sections[SECTION_COUNT];
@@ -55,7 +55,7 @@ const char *section_name(enum section_id id);
 
 static inline bool debug_file_has(const struct debug_file *file, enum section_id id)
 {
-    return file->sections[id].place.size != 0;
+    return file->sections[id].header != NULL;
 }
 
 // A section that is absent is empty. So is one that cannot be read, which gets a notice.

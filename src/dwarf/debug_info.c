@@ -1,6 +1,6 @@
 #include "dwarf/debug_info.h"
 
-#include "dwarf/lines.h"
+#include "dwarf/inlines.h"
 
 struct debug_info {
     struct debug_info_options options;
@@ -8,6 +8,8 @@ struct debug_info {
     struct readers *readers;
     struct units *units;
     struct lines *lines;
+    struct split_files *split_files;
+    struct inlines *inlines;
 };
 
 struct error *debug_info_open(int fd, const char *path, const struct debug_info_options *options,
@@ -24,6 +26,12 @@ struct error *debug_info_open(int fd, const char *path, const struct debug_info_
     opened->readers = readers_create(opened->file, &opened->options);
     opened->units = units_create(opened->file, opened->readers);
     opened->lines = lines_create(opened->file, opened->units, options->jobs);
+    opened->split_files =
+        split_files_create(opened->file, opened->units, options->binary_path ?: path);
+    opened->inlines =
+        inlines_create(&(struct inline_sources){opened->file, opened->readers, opened->units,
+                                                opened->lines, opened->split_files},
+                       options->jobs);
     *info = opened;
     return NULL;
 }
@@ -32,6 +40,8 @@ void debug_info_close(struct debug_info *info)
 {
     if (!info)
         return;
+    inlines_destroy(info->inlines);
+    split_files_destroy(info->split_files);
     lines_destroy(info->lines);
     units_destroy(info->units);
     readers_destroy(info->readers);
@@ -44,4 +54,11 @@ void debug_info_find_lines(struct debug_info *info, const uint64_t *addresses, s
 {
     if (count)
         lines_find(info->lines, addresses, count, lines);
+}
+
+void debug_info_find_inlines(struct debug_info *info, const uint64_t *addresses, size_t count,
+                             const struct inlined_call **calls)
+{
+    if (count)
+        inlines_find(info->inlines, addresses, count, calls);
 }

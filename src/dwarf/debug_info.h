@@ -8,7 +8,7 @@
 #include "base/build_id.h"
 #include "base/error.h"
 #include "base/notices.h"
-#include "dwarf/source_line.h"
+#include "dwarf/inlined_call.h"
 
 // Finds the file into which dwz moved what several binaries share. `name` is the path that the
 // debug file holds, which may be relative to that file's folder. On success the caller closes `*fd`
@@ -21,12 +21,14 @@ struct debug_info_options {
     struct notices *notices;
     alt_file_finder *find_alt_file; // May be NULL.
     void *context;
+    // The binary beside which a .dwp or .dwo files are sought, if not `path`.
+    const char *binary_path;
 };
 
 struct debug_info;
 
 // Reads only the ELF headers, and fails if the file has no DWARF that can be used. The descriptor
-// is duplicated; `path` and `options` are copied.
+// is duplicated; `path`, `options` and its strings are copied.
 MUST_CHECK struct error *debug_info_open(int fd, const char *path,
                                          const struct debug_info_options *options,
                                          struct debug_info **info);
@@ -38,3 +40,14 @@ void debug_info_close(struct debug_info *info);
 // are equal pointers.
 void debug_info_find_lines(struct debug_info *info, const uint64_t *addresses, size_t count,
                            struct source_line *lines);
+
+// Sets `calls[i]` to the innermost inlined call that holds each of the `addresses`, which ascend
+// and may repeat; to NULL if the code there is its function's own, or if that cannot be told.
+//
+// With `line` from debug_info_find_lines(), an address's frames are, innermost first:
+//     call->function at line, call->caller->function at call->site, and so on, and last
+//     the symbol that holds the address, at the site of the call that has no caller.
+//
+// Each call walks the units that hold the addresses, so ask for many at once.
+void debug_info_find_inlines(struct debug_info *info, const uint64_t *addresses, size_t count,
+                             const struct inlined_call **calls);

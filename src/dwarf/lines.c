@@ -151,7 +151,8 @@ static const char *path_in(struct lines *lines, struct unit_lines *unit, uint64_
             unit->paths[number] = path =
                 make_path(lines, unit, &unit->files.by_number.items[number]);
     }
-    if (!path)
+    bool means_no_file = number == 0 && unit->table.program.version < 5;
+    if (!path && !means_no_file)
         debug_file_note_damage(lines->file, DEBUG_LINE);
     return path;
 }

@@ -1,12 +1,18 @@
 sources += files(
+  'call_pool.c',
   'debug_file.c',
   'debug_info.c',
+  'inline_walk.c',
+  'inlines.c',
   'line_program.c',
   'line_table.c',
   'lines.c',
+  'package.c',
   'readers.c',
+  'relocate.c',
   'section.c',
   'span_map.c',
+  'split.c',
   'tree.c',
   'units.c',
 )

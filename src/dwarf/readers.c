@@ -41,9 +41,9 @@ static struct error *open_alt_file(struct readers *readers)
     const char *name = cursor_string(&link);
     if (link.failed)
         return error_create("%s of %s is damaged", section_name(DEBUG_ALT_LINK),
-                            readers->file->source.path);
+                            readers->file->elf->path);
     if (!options->find_alt_file)
-        return error_create("%s needs its dwz file %s", readers->file->source.path, name);
+        return error_create("%s needs its dwz file %s", readers->file->elf->path, name);
 
     struct build_id id = build_id_from(link.next, link.left);
     AUTO_CLOSE int fd = -1;

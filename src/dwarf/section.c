@@ -1,9 +1,9 @@
 #include "dwarf/section.h"
 
-#include "base/cursor.h"
 #include "base/file.h"
+#include "base/parse.h"
+#include "dwarf/relocate.h"
 
-#include <elf.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -19,7 +19,7 @@
 #define HUGE_PAGE (2 * MIB)
 #define COMPRESS_ZSTD 2 // ELFCOMPRESS_ZSTD, which glibc before 2.37 lacks.
 
-// Huge pages save a third of the time that it takes to fill a large section.
+// A large section gets huge pages, which spare it most of its page faults.
 static struct error *allocate(uint64_t size, struct section_data *data)
 {
     if (size > SIZE_LIMIT)
@@ -40,13 +40,13 @@ static void release(struct section_data *data)
     free(data->bytes);
 }
 
-static struct error *read_stored(const struct section_source *source,
-                                 const struct section_place *place, struct section_data *data)
+static struct error *read_stored(const struct elf_file *elf, const struct elf_section *section,
+                                 struct section_data *data)
 {
-    if (place->offset > source->size || place->size > source->size - place->offset)
+    if (section->offset > elf->size || section->size > elf->size - section->offset)
         return error_create("it runs past the end of the file");
-    TRY(allocate(place->size, data));
-    return file_read_at(source->fd, source->path, data->bytes, data->size, place->offset);
+    TRY(allocate(section->size, data));
+    return file_read_at(elf->fd, elf->path, data->bytes, data->size, section->offset);
 }
 
 struct compression {
@@ -54,23 +54,23 @@ struct compression {
     uint64_t size;
 };
 
-static struct compression read_compression(struct cursor *input, enum section_packing packing,
-                                           uint8_t address_size)
+static struct compression read_standard_header(const struct elf_file *elf, struct cursor *input)
 {
-    struct compression compression = {.method = ELFCOMPRESS_ZLIB};
-    if (packing == SECTION_ZDEBUG) {
-        const uint8_t *magic = cursor_bytes(input, 4);
-        if (magic && memcmp(magic, "ZLIB", 4) != 0)
-            cursor_fail(input);
-        input->swap = BYTE_ORDER != BIG_ENDIAN;
-        compression.size = cursor_u64(input);
-        return compression;
-    }
-    compression.method = cursor_u32(input);
-    cursor_bytes(input, address_size - sizeof(uint32_t)); // Padding.
-    compression.size = cursor_unsigned(input, address_size);
-    cursor_bytes(input, address_size); // Alignment.
+    struct compression compression = {.method = cursor_u32(input)};
+    if (elf->is_64_bit)
+        cursor_u32(input); // Padding.
+    compression.size = elf_read_word(elf, input);
+    elf_read_word(elf, input); // Alignment.
     return compression;
+}
+
+static struct compression read_zdebug_header(struct cursor *input)
+{
+    const uint8_t *magic = cursor_bytes(input, 4);
+    if (magic && memcmp(magic, "ZLIB", 4) != 0)
+        cursor_fail(input);
+    input->swap = BYTE_ORDER != BIG_ENDIAN;
+    return (struct compression){ELFCOMPRESS_ZLIB, cursor_u64(input)};
 }
 
 static bool inflate_zlib(const struct cursor *input, const struct section_data *data)
@@ -87,13 +87,15 @@ static bool inflate_zstd(const struct cursor *input, const struct section_data *
     return ZSTD_decompress(data->bytes, data->size, input->next, input->left) == data->size;
 }
 
-static struct error *read_compressed(const struct section_source *source,
-                                     const struct section_place *place, struct section_data *data)
+static struct error *read_compressed(const struct elf_file *elf, const struct elf_section *section,
+                                     struct section_data *data)
 {
     AUTO(release) struct section_data stored = {0};
-    TRY(read_stored(source, place, &stored));
-    struct cursor input = cursor_over(stored.bytes, stored.size, source->swap);
-    struct compression compression = read_compression(&input, place->packing, source->address_size);
+    TRY(read_stored(elf, section, &stored));
+    struct cursor input = cursor_over(stored.bytes, stored.size, elf->swap);
+    struct compression compression = section->flags & SHF_COMPRESSED
+                                         ? read_standard_header(elf, &input)
+                                         : read_zdebug_header(&input);
     if (input.failed)
         return error_create("its compression header is damaged");
     if (compression.method != ELFCOMPRESS_ZLIB && compression.method != COMPRESS_ZSTD)
@@ -109,12 +111,14 @@ static struct error *read_compressed(const struct section_source *source,
     return intact ? NULL : error_create("its compressed data is damaged");
 }
 
-struct error *section_read(const struct section_source *source, const struct section_place *place,
+struct error *section_read(const struct elf_file *elf, const struct elf_section *section,
                            struct section_data *data)
 {
     AUTO(release) struct section_data read = {0};
-    TRY(place->packing == SECTION_PLAIN ? read_stored(source, place, &read)
-                                        : read_compressed(source, place, &read));
+    bool compressed = section->flags & SHF_COMPRESSED || after_prefix(section->name, ".zdebug");
+    TRY(compressed ? read_compressed(elf, section, &read) : read_stored(elf, section, &read));
+    if (elf->type == ET_REL)
+        TRY(relocate_section(elf, section, read.bytes, read.size));
     *data = (struct section_data){TAKE(read.bytes), read.size};
     return NULL;
 }

@@ -34,9 +34,9 @@ static void add_named_section(struct tree *tree, const char *name, const char *s
 struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
                       const struct tree_sections *sections)
 {
-    struct tree tree = {.elf = must_exist(elf_begin(file->source.fd, ELF_C_WRITE, NULL))};
+    struct tree tree = {.elf = must_exist(elf_begin(file->elf->fd, ELF_C_WRITE, NULL))};
     Elf64_Ehdr *header = must_exist(elf64_newehdr(tree.elf));
-    bool big_endian = file->source.swap != (BYTE_ORDER == BIG_ENDIAN);
+    bool big_endian = file->elf->swap != (BYTE_ORDER == BIG_ENDIAN);
     header->e_ident[EI_DATA] = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 
     const char *suffix = kind == DEBUG_FILE_SPLIT ? ".dwo" : "";
@@ -48,7 +48,8 @@ struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
     // A dwz file may hold only strings, which libdw accepts only beside lines or entries.
     static const uint32_t no_lines;
     struct cursor placeholder = cursor_over(&no_lines, sizeof(no_lines), false);
-    add_named_section(&tree, section_name(DEBUG_LINE), suffix, &placeholder);
+    if (!sections->by_id[DEBUG_LINE].left)
+        add_named_section(&tree, section_name(DEBUG_LINE), suffix, &placeholder);
 
     Elf_Scn *names = add_section(tree.elf, SHT_STRTAB, 0, tree.names.items, tree.names.count);
     header->e_shstrndx = (Elf64_Half)elf_ndxscn(names);

@@ -25,6 +25,8 @@ struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
                       const struct tree_sections *sections);
 void tree_close(struct tree *tree);
 
+#define NO_OFFSET UINT64_MAX
+
 // The entry's own string attribute, or NULL.
 const char *entry_string(Dwarf_Die *entry, unsigned name);
 

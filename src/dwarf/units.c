@@ -9,6 +9,7 @@ struct units {
     struct once listed;
     VEC(struct unit) all;
     VEC(struct keyed) by_line_table; // The units that name a directory.
+    VEC(struct keyed) by_address_table;
 
     struct once mapped;
     struct span_map code; // A value is a unit's id.
@@ -25,6 +26,7 @@ void units_destroy(struct units *units)
 {
     vec_deinit(&units->all);
     vec_deinit(&units->by_line_table);
+    vec_deinit(&units->by_address_table);
     vec_deinit(&units->code);
     free(units);
 }
@@ -39,9 +41,12 @@ static void add_unit(struct units *units, Dwarf_Die *root, uint64_t size)
         .size = size,
         .line_table = entry_number(root, DW_AT_stmt_list, NO_OFFSET),
         .directory = entry_string(root, DW_AT_comp_dir),
-        .is_skeleton =
-            dwarf_hasattr(root, DW_AT_dwo_name) || dwarf_hasattr(root, DW_AT_GNU_dwo_name),
+        .dwo_name = entry_string(root, DW_AT_dwo_name) ?: entry_string(root, DW_AT_GNU_dwo_name),
+        .address_table =
+            entry_number(root, DW_AT_addr_base, entry_number(root, DW_AT_GNU_addr_base, NO_OFFSET)),
     };
+    if (unit.address_table != NO_OFFSET)
+        vec_push(&units->by_address_table, (struct keyed){unit.address_table, units->all.count});
     if (unit.directory)
         vec_push(&units->by_line_table, (struct keyed){unit.line_table, units->all.count});
     vec_push(&units->all, unit);
@@ -72,6 +77,7 @@ static void list_units(struct units *units)
     if (!add_units(units, reader->tree.dwarf))
         debug_file_note_damage(units->file, DEBUG_INFO);
     sort_keyed(units->by_line_table.items, units->by_line_table.count);
+    sort_keyed(units->by_address_table.items, units->by_address_table.count);
     once_end(&units->listed);
 }
 
@@ -117,6 +123,18 @@ uint32_t units_find(struct units *units, uint64_t address)
 const struct unit *units_get(const struct units *units, uint32_t id)
 {
     return &units->all.items[id];
+}
+
+// Before DWARF 5 a table has no header, and ends where the next one starts.
+struct cursor units_address_table(const struct units *units, const struct unit *unit)
+{
+    const struct keyed *tables = units->by_address_table.items;
+    size_t next = count_up_to(tables, units->by_address_table.count, key, unit->address_table);
+    struct cursor section = debug_file_section(units->file, DEBUG_ADDR);
+    cursor_bytes(&section, unit->address_table);
+    if (next == units->by_address_table.count)
+        return section;
+    return cursor_slice(&section, tables[next].key - unit->address_table);
 }
 
 const char *units_compilation_directory(struct units *units, uint64_t line_table)

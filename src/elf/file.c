@@ -63,6 +63,7 @@ static void read_sections(struct elf_file *file)
                                       .name = name ? name : "",
                                       .type = header.sh_type,
                                       .link = header.sh_link,
+                                      .info = header.sh_info,
                                       .flags = header.sh_flags,
                                       .address = header.sh_addr,
                                       .offset = header.sh_offset,

@@ -13,6 +13,7 @@ struct elf_section {
     const char *name;
     uint32_t type;
     uint32_t link;
+    uint32_t info;
     uint64_t flags;
     uint64_t address; // In a relocatable file, see elf_file_open().
     uint64_t offset;

@@ -48,12 +48,19 @@ static struct error *describe(const char *path, bool with_inlines,
 
     AUTO_VEC u64_vec addresses = {0};
     read_addresses(&addresses);
-    (void)with_inlines;
+    AUTO_FREE const struct inlined_call **calls =
+        NEW_ARRAY(const struct inlined_call *, addresses.count);
+    if (with_inlines)
+        debug_info_find_inlines(info, addresses.items, addresses.count, calls);
     AUTO_FREE struct source_line *lines = NEW_ARRAY(struct source_line, addresses.count);
     debug_info_find_lines(info, addresses.items, addresses.count, lines);
 
     for (size_t i = 0; i < addresses.count; i++) {
         print_line(&lines[i]);
+        for (const struct inlined_call *call = calls[i]; call; call = call->caller) {
+            printf("\t%s\t", call->function);
+            print_line(&call->site);
+        }
         putchar('\n');
     }
     debug_info_close(info);

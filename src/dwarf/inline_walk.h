@@ -1,0 +1,27 @@
+// One walk over a unit's entries that finds the inlined calls at all of its sampled addresses. It
+// enters only the functions and calls that hold one.
+#pragma once
+
+#include "dwarf/call_pool.h"
+#include "dwarf/lines.h"
+
+struct inline_site {
+    uint64_t unit; // Its id.
+    uint64_t address;
+    size_t position;                 // In the question.
+    const void *function;            // Identifies the entry that holds it, once that is found.
+    const struct inlined_call *call; // The answer.
+};
+
+struct inline_walk {
+    const struct debug_file *file;
+    struct lines *lines;
+    struct call_pool *calls;
+    uint64_t line_table;
+    struct unit_root root;
+    struct inline_site *sites; // By ascending address.
+    size_t site_count;
+};
+
+// False if the unit is damaged, when no site gets a call.
+MUST_CHECK bool inline_walk_run(const struct inline_walk *task);

@@ -1,0 +1,23 @@
+// The inline chains of a whole file: sorts addresses by unit, and walks those units in parallel.
+#pragma once
+
+#include "dwarf/lines.h"
+#include "dwarf/split.h"
+
+struct inline_sources {
+    struct debug_file *file;
+    struct readers *readers;
+    struct units *units;
+    struct lines *lines;
+    struct split_files *split_files;
+};
+
+struct inlines;
+
+// What `sources` points to must outlive the result.
+NEVER_NULL struct inlines *inlines_create(const struct inline_sources *sources, unsigned jobs);
+void inlines_destroy(struct inlines *inlines);
+
+// As debug_info_find_inlines().
+void inlines_find(struct inlines *inlines, const uint64_t *addresses, size_t count,
+                  const struct inlined_call **calls);

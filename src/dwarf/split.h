@@ -1,0 +1,26 @@
+// Split DWARF: finds the entries that a skeleton unit leaves to a .dwo file or a .dwp package.
+// libdw would map whatever path the skeleton names, and before 0.191 knows no packages.
+#pragma once
+
+#include "dwarf/units.h"
+
+struct split_files;
+
+// Files are sought where they were compiled and beside `binary_path`, which is copied. The other
+// arguments must outlive the result.
+NEVER_NULL struct split_files *
+split_files_create(struct debug_file *file, const struct units *units, const char *binary_path);
+void split_files_destroy(struct split_files *files);
+
+// A zeroed one may be closed.
+struct split_unit {
+    struct unit_root root;
+    struct tree tree;
+    struct debug_file *dwo; // NULL if the unit is in the package.
+    uint8_t *address_table;
+};
+
+// `skeleton_root` is that of `unit`. Any thread may call this. Close `split` on failure too.
+MUST_CHECK struct error *split_unit_open(struct split_files *files, const struct unit *unit,
+                                         Dwarf_Die *skeleton_root, struct split_unit *split);
+void split_unit_close(struct split_unit *split);
