@@ -4,5 +4,7 @@ sources += files(
   'ingest.c',
   'merge.c',
   'profile.c',
+  'stack_tally.c',
   'time_filter.c',
+  'walker.c',
 )

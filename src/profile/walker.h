@@ -1,0 +1,34 @@
+// A sample's call stack as locations, from whatever the sample holds: the kernel's chain, frame
+// pointers, a deferred chain, the LBR, or a copy of the stack to unwind. It knows no symbols.
+#pragma once
+
+#include "profile/locator.h"
+#include "profile/stack_tally.h"
+
+struct frame {
+    struct location location; // `is_return_address` is set for all but interrupted frames.
+    uint64_t address;         // In the process.
+};
+
+// Each worker has its own. It starts zeroed, but for the first three.
+struct walker {
+    const struct recording *recording;
+    struct image_set *images;
+    uint32_t max_depth;
+
+    // Of the latest walk.
+    VEC(struct frame) frames; // Innermost first. There may be none.
+    size_t recorded_count;    // The frames after this many were unwound from a copy of the stack.
+    enum stack_end end;
+
+    struct stack_tally ends; // Of all its walks.
+};
+
+// Whether the event's samples carry a stack of any kind.
+bool event_has_stacks(const struct event *event);
+
+// `locator` has entered the sample.
+MUST_CHECK struct error *walker_walk(struct walker *walker, struct locator *locator,
+                                     const struct sample *sample);
+
+void walker_deinit(struct walker *walker);
