@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define VPRINTF_LIKE(format_index) __attribute__((format(printf, format_index, 0)))
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -1,7 +1,11 @@
 #include "cli/command.h"
 
 // In the order that help lists them.
-#define EACH_COMMAND(X)
+// clang-format off
+#define EACH_COMMAND(X) \
+    X(report)           \
+    // The end of the list.
+// clang-format on
 
 #define DECLARE(name) extern const struct command name##_command;
 EACH_COMMAND(DECLARE)

@@ -4,5 +4,6 @@ sources += files(
   'help.c',
   'input.c',
   'options.c',
+  'report.c',
   'session.c',
 )

@@ -1,6 +1,4 @@
 sources += files(
-  'file.c',
-  'identity.c',
   'claims.c',
   'compressed.c',
   'debug_link.c',

@@ -76,3 +76,15 @@ void json_write(struct buffer *text, json_t *value)
         out_of_memory();
     json_decref(value);
 }
+
+void json_begin_list(struct buffer *text, json_t *object, const char *key)
+{
+    json_write(text, object);
+    text->count--; // The closing brace.
+    buffer_format(text, ",\"%s\":[", key);
+}
+
+void json_end_list(struct buffer *text)
+{
+    buffer_add_string(text, "]}");
+}

@@ -28,3 +28,9 @@ void json_push(json_t *array, json_t *value);
 
 // Appends `value` as compact, pure ASCII text, and releases it.
 void json_write(struct buffer *text, json_t *value);
+
+// Streaming, for lists too long to build in memory: writes `object`, which has members already, and
+// releases it, but leaves it open inside one more member, the list `key`. The caller writes the
+// items and the commas between them.
+void json_begin_list(struct buffer *text, json_t *object, const char *key);
+void json_end_list(struct buffer *text);

@@ -1,3 +1,4 @@
 sources += files(
   'json.c',
+  'report_table.c',
 )

@@ -30,9 +30,8 @@ static void resolve_lines(struct image *image, const struct image_run *run, stru
         places[run->members[i].value].line = lines[i];
 }
 
-static void resolve_run(void *context, size_t index, unsigned worker)
+static void resolve_run(void *context, size_t index, UNUSED unsigned worker)
 {
-    (void)worker;
     const struct resolver *resolver = context;
     const struct image_run *run = &resolver->runs.items[index];
     struct image *image = resolver->places[run->members[0].value].image;

@@ -1,2 +1,3 @@
 sources += files(
+  'report_table.c',
 )

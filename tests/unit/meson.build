@@ -1,5 +1,6 @@
 # One cmocka program for each file; the folders mirror src/.
 unit_tests = [
+  'analysis/source_names',
   'base/arena',
   'base/containers',
   'base/cursor',
@@ -8,6 +9,10 @@ unit_tests = [
   'base/parallel',
   'base/parse',
   'cli/options',
+  'profile/time_filter',
+  'tasks/address_space',
+  'tasks/timeline',
+  'text/terminal',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)

@@ -1,0 +1,27 @@
+// What a row is called under one sort key: text for people, and the facts behind it for programs.
+#pragma once
+
+#include <stdint.h>
+
+enum fact_kind {
+    FACT_UNKNOWN,
+    FACT_TEXT,
+    FACT_NUMBER,
+    FACT_ADDRESS,
+};
+
+struct fact {
+    const char *name; // NULL past the last.
+    enum fact_kind kind;
+    union {
+        const char *text;
+        uint64_t number;
+    };
+};
+
+#define LABEL_FACTS 3
+
+struct label {
+    const char *text;
+    struct fact facts[LABEL_FACTS];
+};

@@ -1,0 +1,150 @@
+#include "analysis/report_plan.h"
+
+#include "base/parse.h"
+
+#include <strings.h>
+
+#define DEFAULT_KEYS "comm,dso,symbol"
+
+static const struct metric metrics[] = {
+    {"overhead", "Overhead", MEASURE_PERIOD, true},
+    {"overhead_sys", "sys", MEASURE_KERNEL_PERIOD, true},
+    {"overhead_us", "usr", MEASURE_USER_PERIOD, true},
+    {"sample", "Samples", MEASURE_SAMPLES, false},
+    {"period", "Period", MEASURE_PERIOD, false},
+};
+
+static void add_field(field_vec *fields, struct field field)
+{
+    vec_each(known, fields)
+        if (known->metric == field.metric && known->level == field.level)
+            return;
+    vec_push(fields, field);
+}
+
+static void add_fields(field_vec *fields, const field_vec *more)
+{
+    vec_each(field, more)
+        add_field(fields, *field);
+}
+
+static struct field key_field(struct report_plan *plan, const struct sort_key *key)
+{
+    unsigned level = 0;
+    while (level < plan->keys.count && plan->keys.items[level] != key)
+        level++;
+    if (level == plan->keys.count)
+        vec_push(&plan->keys, key);
+    return (struct field){.level = level};
+}
+
+static bool abbreviates(const char *typed, const char *name)
+{
+    return strncasecmp(typed, name, strlen(typed)) == 0;
+}
+
+static struct error *find_field(struct report_plan *plan, const char *name, struct field *field)
+{
+    AUTO_BUFFER struct buffer known = {0};
+    for (const struct sort_key *key = sort_keys; key->name; key++) {
+        if (abbreviates(name, key->name)) {
+            *field = key_field(plan, key);
+            return NULL;
+        }
+        buffer_format(&known, " %s", key->name);
+    }
+    array_each(metric, metrics) {
+        if (abbreviates(name, metric->name)) {
+            *field = (struct field){.metric = metric};
+            return NULL;
+        }
+        buffer_format(&known, " %s", metric->name);
+    }
+    return error_create("'%s' is not supported; choose from%s", name, buffer_string(&known));
+}
+
+static struct error *parse_fields(struct report_plan *plan, const char *text, field_vec *fields)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    char *rest = copy;
+    char *name = next_item(&rest, ", ");
+    if (!name)
+        return error_create("the list is empty");
+    for (; name; name = next_item(&rest, ", ")) {
+        struct field field = {0};
+        TRY(find_field(plan, name, &field));
+        add_field(fields, field);
+    }
+    return NULL;
+}
+
+// A list that starts with a plus sign adds to the default, and any other takes its place.
+static bool replaces_default(const char *list)
+{
+    return list && *list != '+';
+}
+
+static struct error *parse_list(struct report_plan *plan, const char *list, field_vec *fields)
+{
+    return list ? parse_fields(plan, list + !replaces_default(list), fields) : NULL;
+}
+
+static struct error *choose_columns(struct report_plan *plan, const struct report_options *options)
+{
+    const struct {
+        bool wanted;
+        const char *names;
+    } defaults[] = {
+        {!replaces_default(options->fields), "overhead"},
+        {options->show_modes, "overhead_sys,overhead_us"},
+        {options->show_samples, "sample"},
+        {options->show_period, "period"},
+    };
+    if (replaces_default(options->fields))
+        TRY(error_wrap(parse_list(plan, options->fields, &plan->columns), "--fields"));
+    array_each(row, defaults)
+        if (row->wanted)
+            TRY(parse_fields(plan, row->names, &plan->columns));
+    return error_wrap(parse_list(plan, options->fields, &plan->columns), "--fields");
+}
+
+struct error *report_plan_make(struct report_plan *plan, const struct report_options *options)
+{
+    bool exact_fields = replaces_default(options->fields);
+    AUTO_VEC field_vec sorted_by = {0};
+    if (options->sort ? !replaces_default(options->sort) : !exact_fields)
+        TRY(parse_fields(plan, DEFAULT_KEYS, &sorted_by));
+    TRY(error_wrap(parse_list(plan, options->sort, &sorted_by), "--sort"));
+
+    // The hottest row comes first, unless the lists put the overhead in a place of their own.
+    bool places_overhead = exact_fields;
+    vec_each(field, &sorted_by)
+        places_overhead |= field->metric == &metrics[0];
+    if (!places_overhead)
+        TRY(parse_fields(plan, "overhead", &plan->order));
+
+    TRY(choose_columns(plan, options));
+    add_fields(&plan->columns, &sorted_by);
+    add_fields(&plan->order, &sorted_by);
+    add_fields(&plan->order, &plan->columns);
+    if (options->hierarchy && !plan->keys.count)
+        return error_create("--hierarchy needs a sort key");
+    return NULL;
+}
+
+struct profile_request report_plan_request(const struct report_plan *plan)
+{
+    struct profile_request request = {0};
+    vec_each(key, &plan->keys) {
+        request.distinctions |= (*key)->distinctions;
+        request.depth = MAX(request.depth, (*key)->depth);
+    }
+    return request;
+}
+
+void report_plan_deinit(struct report_plan *plan)
+{
+    vec_deinit(&plan->keys);
+    vec_deinit(&plan->columns);
+    vec_deinit(&plan->order);
+}

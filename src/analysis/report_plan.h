@@ -1,0 +1,63 @@
+// What a report is to show, worked out from --sort, --fields and their relatives: the keys that
+// make a row, the columns, and the order of the rows.
+#pragma once
+
+#include "analysis/sort_key.h"
+
+// What a row counts for each event.
+enum measure {
+    MEASURE_PERIOD,
+    MEASURE_SAMPLES,
+    MEASURE_KERNEL_PERIOD,
+    MEASURE_USER_PERIOD,
+    MEASURE_COUNT,
+};
+
+struct metric {
+    const char *name;
+    const char *title;
+    enum measure measure;
+    bool is_share; // Shown as a percentage of the event's period.
+};
+
+// A metric if that is set, and otherwise the key at `level`.
+struct field {
+    const struct metric *metric;
+    unsigned level;
+};
+
+typedef VEC(struct field) field_vec;
+
+enum grouping {
+    GROUP_AS_RECORDED,
+    GROUP_ALL, // Where the recording has no groups, all its events make one.
+    GROUP_NONE,
+};
+
+struct report_options {
+    const char *sort;
+    const char *fields;
+    bool show_samples;
+    bool show_period;
+    bool show_modes;
+    bool hierarchy;
+    bool full_source_paths;
+    bool verbose;
+    enum grouping grouping;
+    uint64_t leading_event; // The member of a group by which rows are ordered.
+};
+
+// Starts zeroed.
+struct report_plan {
+    VEC(const struct sort_key *) keys; // By level.
+    field_vec columns;
+    field_vec order; // The first that differs decides.
+};
+
+MUST_CHECK struct error *report_plan_make(struct report_plan *plan,
+                                          const struct report_options *options);
+
+// What the profile must provide for the plan's keys.
+struct profile_request report_plan_request(const struct report_plan *plan);
+
+void report_plan_deinit(struct report_plan *plan);

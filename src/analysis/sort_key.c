@@ -1,0 +1,216 @@
+#include "analysis/sort_key.h"
+
+#include "tasks/timeline.h"
+
+#include <inttypes.h>
+
+// Sets the identity of what has no name apart from every pointer and id.
+#define NAMELESS (UINT64_C(1) << 63)
+
+static struct fact text_fact(const char *name, const char *text)
+{
+    return (struct fact){name, text ? FACT_TEXT : FACT_UNKNOWN, .text = text};
+}
+
+static struct fact id_fact(const char *name, uint32_t id)
+{
+    return (struct fact){name, id == NO_ID ? FACT_UNKNOWN : FACT_NUMBER, .number = id};
+}
+
+static const char *name_or_id(struct key_scope *scope, const char *name, uint32_t tid)
+{
+    return name ?: arena_format(&scope->labels, ":%" PRId32, (int32_t)tid);
+}
+
+static struct identity identify_comm(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    const struct context *context = subject->context;
+    return (struct identity){context->name, context->name == NO_ID ? context->tid : 0};
+}
+
+static struct label describe_comm(struct key_scope *scope, const struct subject *subject)
+{
+    const char *name = timeline_name(scope->profile->timeline, subject->context->name);
+    const char *text = name_or_id(scope, name, subject->context->tid);
+    return (struct label){text, {text_fact("comm", text)}};
+}
+
+static struct label describe_task(struct key_scope *scope, const char *id_name, uint32_t id,
+                                  const char *name_name, uint32_t thread)
+{
+    const char *name = timeline_last_name(scope->profile->timeline, thread);
+    return (struct label){
+        arena_format(&scope->labels, "%7" PRId32 ":%s", (int32_t)id, name_or_id(scope, name, id)),
+        {id_fact(id_name, id), text_fact(name_name, name)},
+    };
+}
+
+static struct identity identify_thread(UNUSED struct key_scope *scope,
+                                       const struct subject *subject)
+{
+    return (struct identity){subject->context->tid, subject->context->thread};
+}
+
+static struct label describe_thread(struct key_scope *scope, const struct subject *subject)
+{
+    return describe_task(scope, "tid", subject->context->tid, "thread", subject->context->thread);
+}
+
+static struct identity identify_process(UNUSED struct key_scope *scope,
+                                        const struct subject *subject)
+{
+    return (struct identity){subject->context->pid, subject->context->process};
+}
+
+static struct label describe_process(struct key_scope *scope, const struct subject *subject)
+{
+    return describe_task(scope, "pid", subject->context->pid, "process", subject->context->process);
+}
+
+static struct identity identify_cpu(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    return (struct identity){subject->context->cpu};
+}
+
+static struct label describe_cpu(struct key_scope *scope, const struct subject *subject)
+{
+    uint32_t cpu = subject->context->cpu;
+    return (struct label){arena_format(&scope->labels, "%.3" PRId32, (int32_t)cpu),
+                          {id_fact("cpu", cpu)}};
+}
+
+static const char *dso_name(const struct key_scope *scope, const struct image *image)
+{
+    return !image ? NULL : scope->verbose ? image_path(image) : image_name(image);
+}
+
+static struct identity identify_dso(struct key_scope *scope, const struct subject *subject)
+{
+    uint32_t image = subject->location->image;
+    if (image == NO_ID)
+        return (struct identity){NAMELESS};
+    if (!scope->image_name_ids.count)
+        vec_extend(&scope->image_name_ids, image_set_count(scope->profile->images));
+    uint32_t *id = &scope->image_name_ids.items[image];
+    if (!*id)
+        *id = string_pool_intern(&scope->image_names, dso_name(scope, subject->place->image)) + 1;
+    return (struct identity){*id};
+}
+
+static struct label describe_dso(struct key_scope *scope, const struct subject *subject)
+{
+    const char *name = dso_name(scope, subject->place->image);
+    return (struct label){name ?: "[unknown]", {text_fact("dso", name)}};
+}
+
+static struct identity identify_address(UNUSED struct key_scope *scope,
+                                        const struct subject *subject)
+{
+    const struct location *location = subject->location;
+    return (struct identity){NAMELESS | (uint64_t)location->mode << 32 | location->image,
+                             location->offset};
+}
+
+static struct identity identify_symbol(struct key_scope *scope, const struct subject *subject)
+{
+    const struct symbol *symbol = subject->place->symbol;
+    return symbol ? (struct identity){(uintptr_t)symbol} : identify_address(scope, subject);
+}
+
+static const char *symbol_name(const struct place *place)
+{
+    return place->symbol ? image_symbol_name(place->image, place->symbol) : NULL;
+}
+
+static struct label describe_symbol(struct key_scope *scope, const struct subject *subject)
+{
+    static const struct {
+        char letter;
+        const char *name;
+    } modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+        [PERF_RECORD_MISC_KERNEL] = {'k', "kernel"},
+        [PERF_RECORD_MISC_USER] = {'.', "user"},
+        [PERF_RECORD_MISC_HYPERVISOR] = {'H', "hypervisor"},
+        [PERF_RECORD_MISC_GUEST_KERNEL] = {'g', "guest kernel"},
+        [PERF_RECORD_MISC_GUEST_USER] = {'u', "guest user"},
+    };
+    const struct place *place = subject->place;
+    const char *name = symbol_name(place);
+    uint64_t address = name ? place->symbol->start : place->address;
+    char letter = modes[subject->location->mode].letter ?: '?';
+
+    const char *text = name ? arena_format(&scope->labels, "[%c] %s", letter, name)
+                            : arena_format(&scope->labels, "[%c] 0x%016" PRIx64, letter, address);
+    if (scope->verbose)
+        text = arena_format(&scope->labels, "0x%-16" PRIx64 " %s", address, text);
+    return (struct label){text,
+                          {text_fact("symbol", name),
+                           {"address", FACT_ADDRESS, .number = address},
+                           text_fact("mode", modes[subject->location->mode].name)}};
+}
+
+static struct identity identify_file(struct key_scope *scope, const struct subject *subject)
+{
+    const char *file = subject->place->line.file;
+    return (struct identity){file ? source_names_add(&scope->sources, file) : NAMELESS};
+}
+
+static struct label describe_file(struct key_scope *scope, const struct subject *subject)
+{
+    if (!subject->place->line.file)
+        return (struct label){"", {text_fact("file", NULL)}};
+    uint32_t file = source_names_add(&scope->sources, subject->place->line.file);
+    const char *path = source_names_path(&scope->sources, file);
+    return (struct label){scope->full_source_paths ? path
+                                                   : source_names_short(&scope->sources, file),
+                          {text_fact("file", path)}};
+}
+
+static struct identity identify_line(struct key_scope *scope, const struct subject *subject)
+{
+    const struct source_line *line = &subject->place->line;
+    if (!line->file)
+        return identify_address(scope, subject);
+    return (struct identity){source_names_add(&scope->sources, line->file), line->number};
+}
+
+// What stands in for a line that is not known.
+static const char *describe_lineless(struct key_scope *scope, const struct place *place)
+{
+    if (place->symbol)
+        return arena_format(&scope->labels, "%s+%" PRIu64, symbol_name(place),
+                            place->address - place->symbol->start);
+    return arena_format(&scope->labels, "%s[%" PRIx64 "]",
+                        dso_name(scope, place->image) ?: "[unknown]", place->address);
+}
+
+static struct label describe_line(struct key_scope *scope, const struct subject *subject)
+{
+    const struct source_line *line = &subject->place->line;
+    struct label label = describe_file(scope, subject);
+    label.text = line->file ? arena_format(&scope->labels, "%s:%" PRIu32, label.text, line->number)
+                            : describe_lineless(scope, subject->place);
+    label.facts[1] = id_fact("line", line->file ? line->number : NO_ID);
+    label.facts[2] = text_fact("srcline", label.text);
+    return label;
+}
+
+const struct sort_key sort_keys[] = {
+    {"comm", "Command", BY_NAME, PLACE_IMAGE, identify_comm, describe_comm},
+    {"pid", "    Pid:Command", BY_THREAD, PLACE_IMAGE, identify_thread, describe_thread},
+    {"tgid", "   Tgid:Command", BY_PROCESS, PLACE_IMAGE, identify_process, describe_process},
+    {"cpu", "CPU", BY_CPU, PLACE_IMAGE, identify_cpu, describe_cpu},
+    {"dso", "Shared Object", 0, PLACE_IMAGE, identify_dso, describe_dso},
+    {"symbol", "Symbol", 0, PLACE_SYMBOL, identify_symbol, describe_symbol},
+    {"srcline", "Source:Line", 0, PLACE_LINE, identify_line, describe_line},
+    {"srcfile", "Source File", 0, PLACE_LINE, identify_file, describe_file},
+    {0},
+};
+
+void key_scope_deinit(struct key_scope *scope)
+{
+    source_names_deinit(&scope->sources);
+    string_pool_deinit(&scope->image_names);
+    vec_deinit(&scope->image_name_ids);
+    arena_deinit(&scope->labels);
+}

@@ -1,0 +1,45 @@
+// The keys by which a report tells samples apart, one table row each. A key reduces a sample to a
+// pair of integers; text is made later, once for each distinct pair.
+#pragma once
+
+#include "analysis/label.h"
+#include "analysis/source_names.h"
+#include "profile/profile.h"
+
+// What a key looks at.
+struct subject {
+    const struct context *context;
+    const struct location *location;
+    const struct place *place;
+};
+
+struct identity {
+    uint64_t major;
+    uint64_t minor;
+};
+
+// What the keys of one report share. Starts zeroed, but for the first three.
+struct key_scope {
+    const struct profile *profile;
+    bool full_source_paths;
+    bool verbose; // Binaries by their paths, and symbols with their addresses.
+    struct source_names sources;
+    struct string_pool image_names;
+    u32_vec image_name_ids; // By image, plus one; 0 until known.
+    struct arena labels;
+};
+
+struct sort_key {
+    const char *name;
+    const char *title;
+    unsigned distinctions;  // What the profile must keep apart for it,
+    enum place_depth depth; // and find out.
+    struct identity (*identify)(struct key_scope *scope, const struct subject *subject);
+    // Called once all subjects have been identified and `scope->sources` is finished.
+    struct label (*describe)(struct key_scope *scope, const struct subject *subject);
+};
+
+// Ends with an empty row. Where an abbreviation fits several, it means the first.
+extern const struct sort_key sort_keys[];
+
+void key_scope_deinit(struct key_scope *scope);

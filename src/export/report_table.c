@@ -1,0 +1,87 @@
+#include "export/report_table.h"
+
+#include "export/json.h"
+
+static json_t *fact_value(const struct fact *fact)
+{
+    switch (fact->kind) {
+    case FACT_TEXT:
+        return json_name(fact->text);
+    case FACT_NUMBER:
+        return json_count(fact->number);
+    case FACT_ADDRESS:
+        return json_address(fact->number);
+    case FACT_UNKNOWN:
+        break;
+    }
+    return json_null();
+}
+
+static json_t *by_event(const struct table *table, const struct table_row *row,
+                        enum column_kind kind, enum measure measure)
+{
+    json_t *values = must_exist(json_array());
+    for (size_t event = 0; event < table->events.count; event++)
+        json_push(values, kind == COLUMN_COUNT
+                              ? json_count(row->sums[event].of[measure])
+                              : json_percent(table_percent(table, row, event, measure)));
+    return values;
+}
+
+static json_t *describe_row(const struct report_view *view, const struct table *table,
+                            const struct table_row *row)
+{
+    json_t *object = must_exist(json_object());
+    if (view->hierarchy)
+        json_set(object, "level", json_count(row->level));
+    json_set(object, "overhead", by_event(table, row, COLUMN_PERCENT, MEASURE_PERIOD));
+    json_set(object, "samples", by_event(table, row, COLUMN_COUNT, MEASURE_SAMPLES));
+    json_set(object, "period", by_event(table, row, COLUMN_COUNT, MEASURE_PERIOD));
+
+    vec_each(column, &view->columns) {
+        if (column->kind == COLUMN_PERCENT)
+            json_set(object, column->name, by_event(table, row, column->kind, column->measure));
+        if (column->kind != COLUMN_LABEL || (view->hierarchy && column->level > row->level))
+            continue;
+        array_each(fact, row->labels[column->level]->facts)
+            if (fact->name)
+                json_set(object, fact->name, fact_value(fact));
+    }
+    return object;
+}
+
+static json_t *describe_table(const struct table *table)
+{
+    json_t *events = must_exist(json_array());
+    vec_each(event, &table->events) {
+        json_t *object = must_exist(json_object());
+        json_set(object, "name", json_name(event->name));
+        json_set(object, "samples", json_count(event->total.samples));
+        json_set(object, "period", json_count(event->total.period));
+        json_set(object, "lost_samples", json_count(event->lost_samples));
+        json_push(events, object);
+    }
+    json_t *object = must_exist(json_object());
+    json_set(object, "events", events);
+    return object;
+}
+
+void json_add_report(struct buffer *text, const struct report_view *view)
+{
+    json_t *document = json_document("singe.report");
+    json_set(document, "incomplete", json_boolean(view->incomplete));
+    json_set(document, "lost_samples", json_count(view->lost_samples));
+
+    json_begin_list(text, document, "tables");
+    vec_each(table, &view->tables) {
+        buffer_add_string(text, table == view->tables.items ? "" : ",");
+        json_begin_list(text, describe_table(table), "rows");
+        vec_each(row, &table->rows) {
+            buffer_add_string(text, row == table->rows.items ? "\n" : ",\n");
+            json_write(text, describe_row(view, table, row));
+        }
+        json_end_list(text);
+    }
+    json_end_list(text);
+    buffer_add_char(text, '\n');
+}

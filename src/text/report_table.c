@@ -1,0 +1,261 @@
+#include "text/report_table.h"
+
+#include "base/parse.h"
+#include "text/terminal.h"
+
+#include <inttypes.h>
+
+#define PERCENT_WIDTH 8
+#define COUNT_WIDTH 12
+#define HIERARCHY_INDENT 3
+
+// A longer label is shown whole, but the other rows are not padded to match it.
+#define PADDING_LIMIT 200
+
+struct layout {
+    struct buffer *text;
+    const struct report_view *view;
+    const struct table_style *style;
+    const struct table *table;
+    VEC(const struct table_column *) columns; // Those that are drawn side by side.
+    VEC(size_t) widths;                       // For numbers, of each event's share of the column.
+    size_t levels;
+    size_t label_width; // In a hierarchy, of the widest label with its indent.
+};
+
+static void layout_deinit(struct layout *layout)
+{
+    vec_deinit(&layout->columns);
+    vec_deinit(&layout->widths);
+}
+
+static size_t measure_labels(const struct layout *layout, unsigned level, size_t width)
+{
+    const struct label *previous = NULL;
+    vec_each(row, &layout->table->rows) {
+        if ((layout->view->hierarchy && row->level != level) || row->labels[level] == previous)
+            continue;
+        previous = row->labels[level];
+        width = MAX(width, MIN(text_width(previous->text), (size_t)PADDING_LIMIT));
+    }
+    return width;
+}
+
+static size_t measure_counts(const struct table *table, enum measure measure)
+{
+    uint64_t largest = 0;
+    vec_each(row, &table->rows)
+        for (size_t event = 0; event < table->events.count; event++)
+            largest = MAX(largest, row->sums[event].of[measure]);
+    size_t width = 1; // For the space between one event's count and the next.
+    for (; largest; largest /= 10)
+        width++;
+    return MAX(width, (size_t)COUNT_WIDTH);
+}
+
+static void measure_columns(struct layout *layout)
+{
+    vec_each(column, &layout->view->columns) {
+        size_t width = PERCENT_WIDTH;
+        if (column->kind == COLUMN_COUNT)
+            width = measure_counts(layout->table, column->measure);
+        if (column->kind == COLUMN_LABEL)
+            width = measure_labels(layout, column->level, strlen(column->title));
+
+        if (column->kind == COLUMN_LABEL && layout->view->hierarchy) {
+            layout->levels++;
+            layout->label_width =
+                MAX(layout->label_width, width + (size_t)column->level * HIERARCHY_INDENT);
+        } else if (!column->constant) {
+            vec_push(&layout->columns, column);
+            vec_push(&layout->widths, layout->style->separator ? 0 : width);
+        }
+    }
+}
+
+static void add_gap(const struct layout *layout)
+{
+    buffer_add_string(layout->text, layout->style->separator ?: "  ");
+}
+
+// The separator is the one thing that a cell cannot hold.
+static void add_label(const struct layout *layout, const char *label, size_t width)
+{
+    const char *separator = layout->style->separator;
+    if (!separator) {
+        text_add_left(layout->text, label, width);
+        return;
+    }
+    AUTO_BUFFER struct buffer escaped = {0};
+    text_add_name(&escaped, label + strspn(label, " "));
+    for (const char *next = buffer_string(&escaped); *next;) {
+        const char *after = after_prefix(next, separator);
+        buffer_add_char(layout->text, after ? '.' : *next);
+        next = after ?: next + 1;
+    }
+}
+
+static void add_numbers(const struct layout *layout, const struct table_row *row,
+                        const struct table_column *column, int width)
+{
+    for (size_t event = 0; event < layout->table->events.count; event++) {
+        if (event && !width)
+            buffer_add_char(layout->text, ' ');
+        if (column->kind == COLUMN_COUNT) {
+            buffer_add_decimal(layout->text, row->sums[event].of[column->measure], width);
+            continue;
+        }
+        double percent = table_percent(layout->table, row, event, column->measure);
+        enum colour colour = layout->style->colour ? colour_of_percent(percent) : COLOUR_NONE;
+        text_begin_colour(layout->text, colour);
+        buffer_add_hundredths(layout->text, percent, width - 1);
+        buffer_add_char(layout->text, '%');
+        text_end_colour(layout->text, colour);
+    }
+}
+
+static size_t full_width(const struct layout *layout, size_t index)
+{
+    bool is_label = layout->columns.items[index]->kind == COLUMN_LABEL;
+    return layout->widths.items[index] * (is_label ? 1 : layout->table->events.count);
+}
+
+// In a hierarchy the numbers step to the right, and the labels follow at a fixed distance.
+static size_t hierarchy_slack(const struct layout *layout)
+{
+    return layout->levels && !layout->style->separator ? (layout->levels - 1) * HIERARCHY_INDENT
+                                                       : 0;
+}
+
+static size_t numbers_width(const struct layout *layout)
+{
+    size_t width = hierarchy_slack(layout);
+    for (size_t i = 0; i < layout->columns.count; i++)
+        width += full_width(layout, i) + (i ? 2 : 0);
+    return width;
+}
+
+static void add_row(const struct layout *layout, const struct table_row *row)
+{
+    struct buffer *text = layout->text;
+    size_t indent = (size_t)row->level * HIERARCHY_INDENT;
+    buffer_fill(text, ' ', (ptrdiff_t)indent + (layout->style->separator ? 0 : 2));
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        const struct table_column *column = layout->columns.items[i];
+        bool is_last = i + 1 == layout->columns.count;
+        if (i)
+            add_gap(layout);
+        if (column->kind == COLUMN_LABEL)
+            add_label(layout, row->labels[column->level]->text,
+                      is_last ? 0 : layout->widths.items[i]);
+        else
+            add_numbers(layout, row, column, (int)layout->widths.items[i]);
+    }
+    if (layout->view->hierarchy) {
+        buffer_fill(text, ' ', (ptrdiff_t)hierarchy_slack(layout));
+        add_gap(layout);
+        add_label(layout, row->labels[row->level]->text, 0);
+    }
+    buffer_add_char(text, '\n');
+
+    if (row->children_hidden && !layout->style->separator) {
+        buffer_fill(text, ' ', (ptrdiff_t)(numbers_width(layout) + indent + HIERARCHY_INDENT + 4));
+        buffer_format(text, "no entry >= %.2f%%\n", layout->view->percent_limit);
+    }
+}
+
+// Returns the width of what it adds.
+static size_t add_hierarchy_title(const struct layout *layout)
+{
+    AUTO_BUFFER struct buffer title = {0};
+    for (unsigned level = 0; level < layout->levels; level++)
+        vec_each(column, &layout->view->columns)
+            if (column->kind == COLUMN_LABEL && column->level == level)
+                buffer_format(&title, "%s%s", level ? " / " : "",
+                              column->title + strspn(column->title, " "));
+    add_gap(layout);
+    add_label(layout, buffer_string(&title), 0);
+    return title.count;
+}
+
+static void add_titles(const struct layout *layout)
+{
+    struct buffer *text = layout->text;
+    AUTO_BUFFER struct buffer dots = {0};
+    buffer_add_string(text, "# ");
+    buffer_fill(text, ' ', (ptrdiff_t)hierarchy_slack(layout));
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        const struct table_column *column = layout->columns.items[i];
+        if (i)
+            add_gap(layout);
+        if (column->kind == COLUMN_LABEL)
+            add_label(layout, column->title, full_width(layout, i));
+        else
+            text_add_right(text, column->title, full_width(layout, i));
+        buffer_fill(&dots, ' ', i ? 2 : 0);
+        buffer_fill(&dots, '.', (ptrdiff_t)full_width(layout, i));
+    }
+    if (layout->view->hierarchy) {
+        size_t title_width = add_hierarchy_title(layout);
+        dots.count = 0;
+        buffer_fill(&dots, '.', (ptrdiff_t)numbers_width(layout));
+        buffer_fill(&dots, ' ', 2);
+        buffer_fill(&dots, '.', (ptrdiff_t)MAX(title_width, layout->label_width));
+    }
+    buffer_add_char(text, '\n');
+    if (!layout->style->separator)
+        buffer_format(text, "# %s\n#\n", buffer_string(&dots));
+}
+
+static void add_totals(struct buffer *text, const struct table *table)
+{
+    struct weight total = {0};
+    vec_each(event, &table->events)
+        weight_add(&total, event->total);
+    const char *unit = " KMG";
+    for (; total.samples > 1000 && unit[1]; unit++)
+        total.samples /= 1000;
+
+    buffer_format(text, "# Samples: %" PRIu64 "%c of event%s '", total.samples, *unit,
+                  table->events.count > 1 ? "s" : "");
+    if (table->group_name) {
+        text_add_name(text, table->group_name);
+        buffer_add_string(text, " { ");
+    }
+    vec_each(event, &table->events) {
+        buffer_add_string(text, event == table->events.items ? "" : ", ");
+        text_add_name(text, event->name);
+    }
+    buffer_format(text, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
+                  table->group_name ? " }" : "", total.period);
+}
+
+static void add_preamble(struct buffer *text, const struct report_view *view)
+{
+    vec_each(column, &view->columns) {
+        if (column->constant) {
+            buffer_format(text, "# %s: ", column->name);
+            text_add_name(text, column->constant);
+            buffer_add_char(text, '\n');
+        }
+    }
+    buffer_format(text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", view->lost_samples);
+}
+
+void text_add_report(struct buffer *text, const struct report_view *view,
+                     const struct table_style *style)
+{
+    if (!style->quiet)
+        add_preamble(text, view);
+    vec_each(table, &view->tables) {
+        AUTO(layout_deinit) struct layout layout = {text, view, style, table};
+        measure_columns(&layout);
+        if (!style->quiet) {
+            add_totals(text, table);
+            add_titles(&layout);
+        }
+        vec_each(row, &table->rows)
+            add_row(&layout, row);
+        buffer_add_string(text, "\n\n");
+    }
+}

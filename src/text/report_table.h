@@ -1,0 +1,14 @@
+// Draws a report in perf's text layout.
+#pragma once
+
+#include "base/buffer.h"
+#include "view/report_table.h"
+
+struct table_style {
+    const char *separator; // If set, it parts the cells, which are then not padded.
+    bool quiet;            // Rows only.
+    bool colour;
+};
+
+void text_add_report(struct buffer *text, const struct report_view *view,
+                     const struct table_style *style);

@@ -1,0 +1,106 @@
+#include "view/report_table.h"
+
+#include "base/parse.h"
+#include "profile/filter.h"
+
+static const char *constant_of(const struct sort_key *key, const struct filter *filter)
+{
+    const struct string_pool *names = equals(key->name, "comm")     ? &filter->comms
+                                      : equals(key->name, "dso")    ? &filter->dsos
+                                      : equals(key->name, "symbol") ? &filter->symbols
+                                                                    : NULL;
+    return names && names->strings.count == 1 ? names->strings.items[0] : NULL;
+}
+
+static void add_columns(struct report_view *view, const struct report_plan *plan,
+                        const struct filter *filter)
+{
+    size_t constants = 0;
+    vec_each(field, &plan->columns) {
+        const struct metric *metric = field->metric;
+        if (metric) {
+            enum column_kind kind = metric->is_share ? COLUMN_PERCENT : COLUMN_COUNT;
+            vec_push(&view->columns,
+                     (struct table_column){metric->name, metric->title, kind, metric->measure});
+            continue;
+        }
+        const struct sort_key *key = plan->keys.items[field->level];
+        const char *constant = view->hierarchy ? NULL : constant_of(key, filter);
+        vec_push(&view->columns, (struct table_column){key->name, key->title, COLUMN_LABEL,
+                                                       .level = field->level, constant});
+        constants += !!constant;
+    }
+    // A row must keep something to be known by.
+    if (constants == plan->keys.count)
+        vec_each(column, &view->columns)
+            column->constant = NULL;
+}
+
+static bool reaches_limit(const struct table *table, const struct table_row *row, double limit)
+{
+    for (size_t event = 0; event < table->events.count; event++)
+        if (table_percent(table, row, event, MEASURE_PERIOD) >= limit)
+            return true;
+    return false;
+}
+
+static void add_rows(struct report_view *view, struct table *table, const struct report *report,
+                     const struct report_section *section)
+{
+    vec_each(id, &section->shown) {
+        struct table_row row = {.sums = report_measures(section, *id)};
+        if (!reaches_limit(table, &row, view->percent_limit))
+            continue;
+
+        unsigned depth = report_depth(section, *id);
+        row.labels = ARENA_NEW(&view->storage, const struct label *, depth);
+        for (unsigned level = 0; level < depth; level++)
+            row.labels[level] = report_label(report, section, *id, level);
+        if (view->hierarchy) {
+            row.level = depth - 1;
+            row.children_hidden = depth < report->levels.count;
+            if (row.level && vec_last(&table->rows)->level < row.level)
+                vec_last(&table->rows)->children_hidden = false;
+        }
+        vec_push(&table->rows, row);
+    }
+}
+
+void report_view_init(struct report_view *view, const struct report *report,
+                      const struct filter *filter, const struct table_options *options)
+{
+    const struct recording *recording = report->profile->recording;
+    *view = (struct report_view){
+        .hierarchy = report->options->hierarchy,
+        .percent_limit = options->percent_limit,
+        .lost_samples = recording->lost_samples,
+        .incomplete = recording->incomplete,
+    };
+    add_columns(view, report->plan, filter);
+
+    vec_each(section, &report->sections) {
+        struct table *table = vec_extend(&view->tables, 1);
+        vec_each(index, &section->events) {
+            const struct event *event = &recording->events.items[*index];
+            const struct event_totals *totals = &report->profile->totals[*index];
+            vec_push(&table->events,
+                     (struct table_event){event->name,
+                                          options->relative ? totals->kept : totals->all,
+                                          event->lost_samples});
+            if (section->is_recorded_group && !table->group_name)
+                table->group_name = event->group_name ?: "anon group";
+        }
+        add_rows(view, table, report, section);
+    }
+}
+
+void report_view_deinit(struct report_view *view)
+{
+    vec_each(table, &view->tables) {
+        vec_deinit(&table->events);
+        vec_deinit(&table->rows);
+    }
+    vec_deinit(&view->tables);
+    vec_deinit(&view->columns);
+    arena_deinit(&view->storage);
+}

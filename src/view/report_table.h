@@ -1,0 +1,65 @@
+// A report as tables of cells, ready to be drawn in any format.
+#pragma once
+
+#include "analysis/report.h"
+
+enum column_kind {
+    COLUMN_PERCENT, // These two have a value for each event.
+    COLUMN_COUNT,
+    COLUMN_LABEL,
+};
+
+struct table_column {
+    const char *name;
+    const char *title;
+    enum column_kind kind;
+    enum measure measure; // For a number.
+    unsigned level;       // For a label.
+    const char *constant; // For a label that a filter has fixed: its value, which need not repeat.
+};
+
+struct table_event {
+    const char *name;
+    struct weight total; // What percentages are taken of.
+    uint64_t lost_samples;
+};
+
+struct table_row {
+    unsigned level;       // In a hierarchy, how far it is indented; it has only that level's label.
+    bool children_hidden; // It has some, but all fall below the limit.
+    const struct measures *sums; // By event.
+    const struct label **labels; // By level.
+};
+
+struct table {
+    VEC(struct table_event) events;
+    const char *group_name; // NULL unless the events were recorded as a group.
+    VEC(struct table_row) rows;
+};
+
+struct table_options {
+    double percent_limit;
+    bool relative; // Percentages are of what passes the filters, not of all samples.
+};
+
+struct report_view {
+    VEC(struct table_column) columns;
+    VEC(struct table) tables;
+    bool hierarchy;
+    double percent_limit;
+    uint64_t lost_samples;
+    bool incomplete;
+    struct arena storage;
+};
+
+// `report` and `filter` must outlive `view`.
+void report_view_init(struct report_view *view, const struct report *report,
+                      const struct filter *filter, const struct table_options *options);
+
+static inline double table_percent(const struct table *table, const struct table_row *row,
+                                   size_t event, enum measure measure)
+{
+    return percent_of(row->sums[event].of[measure], table->events.items[event].total.period);
+}
+
+void report_view_deinit(struct report_view *view);
