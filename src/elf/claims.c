@@ -24,12 +24,25 @@ static struct name_rank rank_name(const char *name, struct buffer *scratch)
     return rank;
 }
 
+// Whether the names are equal, or are two variants of one C++ constructor or destructor. Most
+// aliases are, and this spares demangling them.
+static bool read_alike(const char *a, const char *b)
+{
+    size_t same = 0;
+    while (same < COMPARED_LENGTH && a[same] && a[same] == b[same])
+        same++;
+    if (a[same] == b[same])
+        return true;
+    return looks_mangled(a) && same && strchr("CD", a[same - 1]) && a[same] && b[same] &&
+           strncmp(a + same + 1, b + same + 1, COMPARED_LENGTH) == 0;
+}
+
 // Prefers what perf prefers, so that the two tools' reports can be compared.
 static bool is_better(const struct claim *claim, const struct claim *best, struct buffer *scratch)
 {
     if (claim->merit != best->merit)
         return claim->merit > best->merit;
-    if (strncmp(claim->name, best->name, COMPARED_LENGTH) == 0)
+    if (read_alike(claim->name, best->name))
         return false;
     struct name_rank ours = rank_name(claim->name, scratch);
     struct name_rank theirs = rank_name(best->name, scratch);

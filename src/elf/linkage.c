@@ -29,7 +29,7 @@ typedef VEC(struct link) link_vec;
 struct linkage {
     const struct elf_file *file;
     const struct linkage_abi *abi;
-    const struct symbol_section *imports;
+    struct symbol_section *imports;
     const struct symbol_table *resolvers;
     link_vec slots;
     struct arena *names;
@@ -115,11 +115,8 @@ static void read_slots(struct linkage *linkage, const struct elf_section *reloca
             target = symbol_section_get(linkage->imports, ELF64_R_SYM(info)).name;
         else if (ELF64_R_TYPE(info) == abi->indirect)
             target = indirect_target(linkage, addend);
-        if (*target) {
+        if (*target)
             vec_push(&linkage->slots, (struct link){address, target});
-            claim(linkage, address, address + sizeof(uint64_t),
-                  name_after(linkage, target, "@got"));
-        }
     }
 }
 
@@ -135,6 +132,8 @@ static const char *slot_target(const struct linkage *linkage, uint64_t address)
 static link_vec find_stubs(const struct linkage *linkage, const struct elf_section *section)
 {
     link_vec stubs = {0};
+    if (!linkage->abi)
+        return stubs;
     AUTO_BUFFER struct buffer bytes = {0};
     size_t size = elf_section_read(linkage->file, section, &bytes).left;
     for (size_t offset = 0; offset < size;
@@ -172,24 +171,40 @@ static void claim_stubs(struct linkage *linkage, const char *section_name)
     claim(linkage, claimed, section_end, section_name);
 }
 
-void linkage_claim(const struct symbol_section *imports, const struct symbol_table *resolvers,
-                   struct arena *names, claim_vec *claims)
+// The caller frees its slots.
+static struct linkage read_linkage(struct symbol_section *imports,
+                                   const struct symbol_table *resolvers, struct arena *names,
+                                   claim_vec *claims)
 {
-    static const char *const relocation_sections[] = {".rela.dyn", ".rela.plt", ".rela.iplt"};
-    static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-
+    static const char *const sections[] = {".rela.dyn", ".rela.plt", ".rela.iplt"};
     const struct elf_file *file = imports->file;
     struct linkage linkage = {file, NULL, imports, resolvers, .names = names, .claims = claims};
     array_each(abi, abis)
         if (abi->machine == file->machine && file->is_64_bit && file->type != ET_REL)
             linkage.abi = abi;
-    if (!linkage.abi)
-        return;
-
-    array_each(name, relocation_sections)
-        read_slots(&linkage, elf_section_named(file, *name));
+    if (linkage.abi)
+        array_each(name, sections)
+            read_slots(&linkage, elf_section_named(file, *name));
     sort_by(linkage.slots.items, linkage.slots.count, address);
-    array_each(name, stub_sections)
+    return linkage;
+}
+
+void linkage_claim_stubs(struct symbol_section *imports, const struct symbol_table *resolvers,
+                         struct arena *names, claim_vec *claims)
+{
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    struct linkage linkage = read_linkage(imports, resolvers, names, claims);
+    array_each(name, sections)
         claim_stubs(&linkage, *name);
+    vec_deinit(&linkage.slots);
+}
+
+void linkage_claim_slots(struct symbol_section *imports, const struct symbol_table *resolvers,
+                         struct arena *names, claim_vec *claims)
+{
+    struct linkage linkage = read_linkage(imports, resolvers, names, claims);
+    vec_each(slot, &linkage.slots)
+        claim(&linkage, slot->address, slot->address + sizeof(uint64_t),
+              name_after(&linkage, slot->target, "@got"));
     vec_deinit(&linkage.slots);
 }

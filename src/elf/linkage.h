@@ -5,7 +5,9 @@
 #include "elf/claims.h"
 #include "elf/symbol_section.h"
 
-// Adds "f@got" for each slot and "f@plt" for each stub of the file that `imports`, its .dynsym,
-// comes from. `resolvers` holds the file's indirect functions. The names are put in `names`.
-void linkage_claim(const struct symbol_section *imports, const struct symbol_table *resolvers,
-                   struct arena *names, claim_vec *claims);
+// These add "f@plt" for each stub, or "f@got" for each slot, of the file whose .dynsym is
+// `imports`. `resolvers` holds the file's indirect functions. The names are put in `names`.
+void linkage_claim_stubs(struct symbol_section *imports, const struct symbol_table *resolvers,
+                         struct arena *names, claim_vec *claims);
+void linkage_claim_slots(struct symbol_section *imports, const struct symbol_table *resolvers,
+                         struct arena *names, claim_vec *claims);

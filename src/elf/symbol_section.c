@@ -1,5 +1,7 @@
 #include "elf/symbol_section.h"
 
+#define SYMTAB_WINDOW_LENGTH 2048
+
 static size_t entry_size(const struct elf_file *file)
 {
     return file->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -9,22 +11,38 @@ struct symbol_section symbol_section_read(const struct elf_file *file, uint32_t 
 {
     struct symbol_section result = {.file = file};
     const struct elf_section *section = elf_section_of_type(file, type);
-    if (section && section->link < file->sections.count) {
-        result.count = elf_section_read(file, section, &result.entries).left / entry_size(file);
+    if (section && section->link < file->sections.count && section->offset <= file->size &&
+        section->size <= file->size - section->offset) {
+        result.offset = section->offset;
+        result.count = section->size / entry_size(file);
+        result.window_length = type == SHT_SYMTAB ? SYMTAB_WINDOW_LENGTH : result.count;
         elf_section_read(file, &file->sections.items[section->link], &result.names);
         buffer_string(&result.names);
     }
     return result;
 }
 
-struct symbol_entry symbol_section_get(const struct symbol_section *section, size_t index)
+static bool move_window(struct symbol_section *section, size_t index)
+{
+    size_t size = entry_size(section->file);
+    section->window_start = index - index % section->window_length;
+    size_t length = MIN(section->window_length, section->count - section->window_start);
+    if (!succeeded(elf_file_read(section->file, section->offset + section->window_start * size,
+                                 length * size, &section->window)))
+        section->count = 0;
+    return section->count > 0;
+}
+
+struct symbol_entry symbol_section_get(struct symbol_section *section, size_t index)
 {
     const struct elf_file *file = section->file;
+    size_t size = entry_size(file);
     struct symbol_entry entry = {.name = ""};
-    if (index >= section->count)
+    bool at_hand = section->window.count && index - section->window_start < section->window_length;
+    if (index >= section->count || !(at_hand || move_window(section, index)))
         return entry;
-    struct cursor cursor = cursor_over(section->entries.items + index * entry_size(file),
-                                       entry_size(file), file->swap);
+    struct cursor cursor = cursor_over(
+        section->window.items + (index - section->window_start) * size, size, file->swap);
     uint32_t name = cursor_u32(&cursor);
     if (!file->is_64_bit) {
         entry.value = cursor_u32(&cursor);
@@ -46,6 +64,6 @@ struct symbol_entry symbol_section_get(const struct symbol_section *section, siz
 
 void symbol_section_deinit(struct symbol_section *section)
 {
-    vec_deinit(&section->entries);
+    vec_deinit(&section->window);
     vec_deinit(&section->names);
 }

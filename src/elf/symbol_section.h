@@ -15,16 +15,20 @@ struct symbol_entry {
 
 struct symbol_section {
     const struct elf_file *file;
-    struct buffer entries;
+    uint64_t offset;
     struct buffer names;
     size_t count;
+
+    struct buffer window; // Some of the entries.
+    size_t window_start;
+    size_t window_length;
 };
 
 // Reads the file's section of `type`. One that is absent or damaged has no entries.
 struct symbol_section symbol_section_read(const struct elf_file *file, uint32_t type);
 
-// Past the end, an entry with no name.
-struct symbol_entry symbol_section_get(const struct symbol_section *section, size_t index);
+// Past the end, an entry with no name. Go through a .symtab in order: it is read in parts.
+struct symbol_entry symbol_section_get(struct symbol_section *section, size_t index);
 
 void symbol_section_deinit(struct symbol_section *section);
 #define AUTO_SYMBOL_SECTION AUTO(symbol_section_deinit)

@@ -5,6 +5,7 @@
 #include "elf/linkage.h"
 
 struct gathering {
+    enum symbol_scope scope;
     claim_vec claims;
     claim_vec resolvers; // The indirect functions among them.
 };
@@ -32,6 +33,9 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
     if (entry->section >= MIN(file->sections.count, (size_t)SHN_LORESERVE) || !*entry->name)
         return;
     const struct elf_section *section = &file->sections.items[entry->section];
+    enum symbol_scope scope = section->flags & SHF_EXECINSTR ? SYMBOLS_OF_CODE : SYMBOLS_OF_DATA;
+    if (scope != gathering->scope && entry->type != STT_GNU_IFUNC)
+        return;
     bool is_function = entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC;
     bool is_code = is_function || (entry->type == STT_NOTYPE && is_code_label(entry, section));
     if (!(section->flags & SHF_ALLOC) || !(is_code || entry->type == STT_OBJECT))
@@ -49,12 +53,13 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
     if (claim.end <= claim.start || claim.start < section->address)
         return;
 
-    vec_push(&gathering->claims, claim);
+    if (scope == gathering->scope)
+        vec_push(&gathering->claims, claim);
     if (entry->type == STT_GNU_IFUNC)
         vec_push(&gathering->resolvers, claim);
 }
 
-static void gather_section(struct gathering *gathering, const struct symbol_section *section)
+static void gather_section(struct gathering *gathering, struct symbol_section *section)
 {
     vec_reserve(&gathering->claims, section->count);
     for (size_t i = 0; i < section->count; i++) {
@@ -79,7 +84,10 @@ static void gather_dynamic(struct gathering *gathering, const struct elf_file *b
     gather_section(gathering, &section);
     AUTO(symbol_table_deinit) struct symbol_table resolvers = {0};
     claims_settle(&gathering->resolvers, &resolvers);
-    linkage_claim(&section, &resolvers, &table->names, &gathering->claims);
+    if (gathering->scope == SYMBOLS_OF_CODE)
+        linkage_claim_stubs(&section, &resolvers, &table->names, &gathering->claims);
+    else
+        linkage_claim_slots(&section, &resolvers, &table->names, &gathering->claims);
     symbol_table_keep(table, &section.names);
 }
 
@@ -93,10 +101,10 @@ static struct elf_file *open_mini_debug_info(const struct elf_file *binary)
 }
 
 bool elf_load_symbols(const struct elf_file *binary, const struct elf_file *full,
-                      struct symbol_table *table)
+                      enum symbol_scope scope, struct symbol_table *table)
 {
     AUTO_ELF struct elf_file *mini = full ? NULL : open_mini_debug_info(binary);
-    struct gathering gathering = {0};
+    struct gathering gathering = {.scope = scope};
     bool has_locals = (full || mini) && gather_symtab(&gathering, full ? full : mini, table);
     gather_dynamic(&gathering, binary, table);
     claims_settle(&gathering.claims, table);

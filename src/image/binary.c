@@ -171,22 +171,36 @@ void binary_find(struct image *image)
     }
 }
 
+static struct error *load_table(struct image *image, enum symbol_scope scope,
+                                struct symbol_table *table, bool *stripped)
+{
+    AUTO_ELF struct elf_file *binary = NULL;
+    TRY(binary_open(&image->binary, &binary));
+    bool has_own = debug_file_holds(binary, DEBUG_SYMBOLS);
+    AUTO_ELF struct elf_file *debug =
+        has_own ? NULL : debug_file_find(image, binary, DEBUG_SYMBOLS);
+    *stripped = !elf_load_symbols(binary, has_own ? binary : debug, scope, table);
+    return NULL;
+}
+
 void binary_load_symbols(struct image *image)
 {
     if (!image_binary(image)->path) {
         image_explain_absence(image);
         return;
     }
-    AUTO_ELF struct elf_file *binary = NULL;
-    AUTO(error_destroyp) struct error *error = binary_open(&image->binary, &binary);
-    if (error) {
+    AUTO(error_destroyp)
+    struct error *error = load_table(image, SYMBOLS_OF_CODE, &image->symbols, &image->stripped);
+    if (error)
         image_explain(image, "no symbols for %s: %s; " SYMFS_REMEDY, image->path, error->message);
-        return;
-    }
-    bool has_own = debug_file_holds(binary, DEBUG_SYMBOLS);
-    AUTO_ELF struct elf_file *debug =
-        has_own ? NULL : debug_file_find(image, binary, DEBUG_SYMBOLS);
-    image->stripped = !elf_load_symbols(binary, has_own ? binary : debug, &image->symbols);
+}
+
+// Any fault has been explained for the code's symbols.
+void binary_load_data_symbols(struct image *image)
+{
+    bool stripped;
+    if (image_binary(image)->path)
+        error_destroy(load_table(image, SYMBOLS_OF_DATA, &image->data_symbols, &stripped));
 }
 
 static void set_names(struct image *image)

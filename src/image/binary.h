@@ -11,6 +11,9 @@ MUST_CHECK struct error *binary_open(const struct binary *binary, struct elf_fil
 
 void binary_deinit(struct binary *binary);
 
+// Fills the image's `data_symbols`, if it has a binary.
+void binary_load_data_symbols(struct image *image);
+
 // The operations of any kind of image that is an ordinary file.
 void binary_find(struct image *image);
 void binary_load_symbols(struct image *image);

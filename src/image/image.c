@@ -67,14 +67,24 @@ static const struct symbol *look_up(struct image *image, uint64_t address)
             image->kind->load_symbols(image);
         once_end(&image->symbols_once);
     }
-    return symbol_table_find(&image->symbols, address);
+    const struct symbol *symbol = symbol_table_find(&image->symbols, address);
+    return symbol || !image->kind->find_other_symbol
+               ? symbol
+               : image->kind->find_other_symbol(image, address);
+}
+
+static const struct symbol *look_up_data(struct image *image, uint64_t address)
+{
+    if (once_begin(&image->data_symbols_once)) {
+        binary_load_data_symbols(image);
+        once_end(&image->data_symbols_once);
+    }
+    return symbol_table_find(&image->data_symbols, address);
 }
 
 const struct symbol *image_find_symbol(struct image *image, uint64_t address)
 {
     const struct symbol *symbol = look_up(image, address);
-    if (!symbol && image->kind->find_stray_symbol)
-        symbol = image->kind->find_stray_symbol(image, address);
     if (!symbol && image->stripped)
         image_explain(image, "%s is stripped, so only the functions that it exports have names; %s",
                       image->path, image->kind->debug_remedy);
@@ -111,6 +121,8 @@ const char *image_symbol_name(struct image *image, const struct symbol *symbol)
 const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset)
 {
     const struct symbol *symbol = look_up(image, address);
+    if (!symbol)
+        symbol = look_up_data(image, address);
     if (!symbol)
         return NULL;
     *offset = address - symbol->start;

@@ -67,6 +67,7 @@ static void image_destroy(struct image *image)
     id_table_deinit(&image->readable_ids);
     debug_info_close(image->debug_info);
     free(image->debug_path);
+    symbol_table_deinit(&image->data_symbols);
     symbol_table_deinit(&image->symbols);
     error_destroy(image->absence);
     binary_deinit(&image->binary);

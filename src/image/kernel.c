@@ -16,16 +16,16 @@ struct error *kernel_check_options(const struct image_set *set)
                 options->vmlinux);
     }
     if (options->kallsyms) {
-        AUTO(kallsyms_deinit) struct kallsyms kallsyms = {0};
-        return error_wrap(kallsyms_read(options->kallsyms, NULL, set->notices, &kallsyms),
-                          "--kallsyms");
+        AUTO(kallsyms_closep) struct kallsyms *kallsyms = NULL;
+        struct kallsyms_options checking = {.notices = set->notices};
+        return error_wrap(kallsyms_open(options->kallsyms, &checking, &kallsyms), "--kallsyms");
     }
     return NULL;
 }
 
 static void source_deinit(struct kallsyms_source *source)
 {
-    kallsyms_deinit(&source->symbols);
+    kallsyms_close(source->symbols);
     error_destroy(source->error);
 }
 
@@ -53,10 +53,15 @@ static struct kallsyms *read_source(struct image_set *set, struct kallsyms_sourc
                                     const char *path)
 {
     if (once_begin(&source->once)) {
-        source->error = kallsyms_read(path, kernel_anchor(set), set->notices, &source->symbols);
+        struct kallsyms_options options = {
+            .anchor = kernel_anchor(set),
+            .verbatim = source == &set->kernel->cached,
+            .notices = set->notices,
+        };
+        source->error = kallsyms_open(path, &options, &source->symbols);
         once_end(&source->once);
     }
-    return source->error ? NULL : &source->symbols;
+    return source->symbols;
 }
 
 static struct kallsyms *read_running(struct image_set *set)
@@ -91,10 +96,10 @@ bool kernel_is_this_boot(struct image_set *set)
         return false;
     const struct kallsyms *running = read_running(set);
     uint64_t anchor = recorded_kernel(set)->anchor_address;
-    return running && (!anchor || anchor == running->anchor_address);
+    return running && (!anchor || anchor == kallsyms_anchor(running));
 }
 
-const struct kallsyms *kernel_running_kallsyms(struct image_set *set)
+struct kallsyms *kernel_running_kallsyms(struct image_set *set)
 {
     return kernel_is_this_boot(set) ? read_running(set) : NULL;
 }
@@ -105,10 +110,10 @@ static struct kallsyms *choose_unasked(struct image_set *set)
     const struct mapped_file *recorded = recorded_kernel(set);
     if (recorded->anchor_address && recorded->build_id.size) {
         struct kallsyms *cached = read_cached(set);
-        if (cached && cached->anchor_address)
+        if (cached && kallsyms_anchor(cached))
             return cached;
         struct kallsyms *running = is_this_build(set) ? read_running(set) : NULL;
-        return running && running->anchor_address ? running : NULL;
+        return running && kallsyms_anchor(running) ? running : NULL;
     }
     return kernel_is_this_boot(set) ? read_running(set) : NULL;
 }
@@ -134,23 +139,23 @@ struct error *kernel_core_kallsyms(struct image_set *set, struct kallsyms **kall
     if (!*kallsyms)
         return given ? error_create("%s", set->kernel->given.error->message) : why_none_serves(set);
     uint64_t recorded = recorded_kernel(set)->anchor_address;
-    uint64_t listed = (*kallsyms)->anchor_address;
+    uint64_t listed = kallsyms_anchor(*kallsyms);
     *shift = recorded && listed ? recorded - listed : 0;
     return NULL;
 }
 
-const struct kallsyms *kernel_loaded_kallsyms(struct image_set *set)
+struct kallsyms *kernel_loaded_kallsyms(struct image_set *set)
 {
     const char *given = set->options->kallsyms;
     if (!given && kernel_is_this_boot(set))
         return read_running(set);
-    const struct kallsyms *saved =
+    struct kallsyms *saved =
         given ? read_source(set, &set->kernel->given, given) : read_cached(set);
     if (!saved)
         return NULL;
     uint64_t anchor = recorded_kernel(set)->anchor_address;
-    bool unknown = !anchor || !saved->anchor_address;
-    return (unknown ? given != NULL : saved->anchor_address == anchor) ? saved : NULL;
+    bool unknown = !anchor || !kallsyms_anchor(saved);
+    return (unknown ? given != NULL : kallsyms_anchor(saved) == anchor) ? saved : NULL;
 }
 
 struct error *kernel_read_memory(struct image_set *set, uint64_t address, size_t size,

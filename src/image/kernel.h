@@ -8,13 +8,14 @@
 // A kallsyms file, read when it is first needed.
 struct kallsyms_source {
     struct once once;
-    struct kallsyms symbols;
+    struct kallsyms *symbols; // NULL on failure.
     struct error *error;
 };
 
 struct kernel {
     struct image *image; // NULL if the recording does not map the kernel.
     struct kallsyms_source given, cached, running;
+    struct kallsyms *core; // The one of those that names the kernel proper, if any does.
 
     struct once strays_once;
     struct symbol_table strays; // Loaded code, at the addresses of `image`.
@@ -36,10 +37,10 @@ MUST_CHECK struct error *kernel_core_kallsyms(struct image_set *set, struct kall
                                               uint64_t *shift);
 
 // A list that has modules and BPF programs where they were in the recorded boot, or NULL.
-const struct kallsyms *kernel_loaded_kallsyms(struct image_set *set);
+struct kallsyms *kernel_loaded_kallsyms(struct image_set *set);
 
 // The running kernel's list, if kernel_is_this_boot(); else NULL.
-const struct kallsyms *kernel_running_kallsyms(struct image_set *set);
+struct kallsyms *kernel_running_kallsyms(struct image_set *set);
 
 // Replaces `code` with the running kernel's, provided that kernel_is_this_boot().
 MUST_CHECK struct error *kernel_read_memory(struct image_set *set, uint64_t address, size_t size,

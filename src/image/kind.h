@@ -21,7 +21,7 @@ struct image_kind {
     void (*load_symbols)(struct image *image);
 
     // Optional. A second chance for an address that `symbols` does not cover.
-    const struct symbol *(*find_stray_symbol)(struct image *image, uint64_t address);
+    const struct symbol *(*find_other_symbol)(struct image *image, uint64_t address);
 
     // Optional. Code as it lies in memory, for when no ELF file has it.
     struct error *(*read_live_code)(struct image *image, uint64_t address, size_t size,
@@ -59,8 +59,11 @@ struct image {
     uint64_t slide;        // How far above its link-time addresses a kernel ran.
 
     struct once symbols_once;
-    struct symbol_table symbols;
-    bool stripped; // Only its exported symbols are known.
+    struct symbol_table symbols; // Of its code.
+    bool stripped;               // Only its exported symbols are known.
+
+    struct once data_symbols_once;
+    struct symbol_table data_symbols;
 
     struct once debug_info_once;
     struct debug_info *debug_info;

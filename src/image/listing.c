@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "base/parse.h"
 
-#define LISTING_LIMIT (2 * GIB)
-
 struct error *listing_open(struct listing *listing, const char *path)
 {
     *listing = (struct listing){.path = path};
@@ -14,6 +12,16 @@ struct error *listing_open(struct listing *listing, const char *path)
     listing->text = text;
     text.items = NULL;
     return NULL;
+}
+
+struct listing listing_of_part(int fd, const char *path, uint64_t offset, size_t size)
+{
+    struct listing listing = {.path = path};
+    vec_reserve(&listing.text, size + 1);
+    if (succeeded(file_read_at(fd, path, listing.text.items, size, offset)))
+        listing.text.count = size;
+    listing.rest = text_start(&listing.text);
+    return listing;
 }
 
 char *listing_next(struct listing *listing)

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#define LISTING_LIMIT (2 * GIB)
+
 struct listing {
     const char *path;
     struct buffer text; // Lines are cut up in place.
@@ -14,7 +16,11 @@ struct listing {
     size_t first_bad_line;
 };
 
+// `path` must outlive the listing. The caller takes over its `text`.
 MUST_CHECK struct error *listing_open(struct listing *listing, const char *path);
+
+// As listing_open(), for a part of an open file. A part that cannot be read is empty.
+struct listing listing_of_part(int fd, const char *path, uint64_t offset, size_t size);
 
 // The next line that is not blank, trimmed, or NULL. Lines may end in LF, CRLF or CR.
 char *listing_next(struct listing *listing);

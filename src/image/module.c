@@ -32,13 +32,13 @@ static bool was_replaced(struct image *image)
 // The first symbol of the image's, if `kallsyms` has it where the recording does. Its code starts
 // where it was loaded, give or take a function's padding.
 static const struct loaded_symbol *find_in_place(const struct image *image,
-                                                 const struct kallsyms *kallsyms)
+                                                 struct kallsyms *kallsyms)
 {
     enum {
         LONGEST_PADDING = 256
     };
     if (kallsyms)
-        vec_each(entry, &kallsyms->loaded)
+        vec_each(entry, kallsyms_loaded(kallsyms))
             if (equals(image->file.kind == MAPPED_MODULE ? entry->owner : entry->symbol.name,
                        image->name) &&
                 entry->symbol.start - image->file.start < LONGEST_PADDING)
@@ -48,12 +48,12 @@ static const struct loaded_symbol *find_in_place(const struct image *image,
 
 static bool load_listed_symbols(struct image *image)
 {
-    const struct kallsyms *kallsyms = kernel_loaded_kallsyms(image->set);
+    struct kallsyms *kallsyms = kernel_loaded_kallsyms(image->set);
     const struct loaded_symbol *entry = find_in_place(image, kallsyms);
     if (!entry || (!image->set->options->kallsyms && was_replaced(image)))
         return false;
     uint64_t base = image->file.start;
-    for (; entry <= vec_last(&kallsyms->loaded); entry++)
+    for (; entry <= vec_last(kallsyms_loaded(kallsyms)); entry++)
         if (equals(entry->owner, image->name))
             vec_push(&image->symbols.symbols,
                      (struct symbol){entry->symbol.start - base, entry->symbol.end - base,

@@ -35,7 +35,7 @@ static uint64_t anchor_as_run(struct image *image)
     if (image->file.anchor_address)
         return image->file.anchor_address;
     const struct kallsyms *running = kernel_running_kallsyms(image->set);
-    return running ? running->anchor_address : 0;
+    return running ? kallsyms_anchor(running) : 0;
 }
 
 // A file that the user did not ask for is taken only if KASLR can be undone.
@@ -99,15 +99,6 @@ static void find_binary(struct image *image)
             error_create("the kernel's code and source lines need its vmlinux; " VMLINUX_REMEDY);
 }
 
-static void move_symbols(struct symbol_table *table, uint64_t distance)
-{
-    vec_each(symbol, &table->symbols) {
-        symbol->start += distance;
-        symbol->end += distance;
-    }
-    symbol_table_index(table);
-}
-
 static void load_symbols(struct image *image)
 {
     if (image != image->set->kernel->image)
@@ -126,37 +117,37 @@ static void load_symbols(struct image *image)
                       error->message);
         return;
     }
-    // The list keeps the names, but has no further use for its table.
-    image->symbols.symbols = kallsyms->core.symbols;
-    memset(&kallsyms->core.symbols, 0, sizeof(kallsyms->core.symbols));
-    if (shift != image->slide)
-        move_symbols(&image->symbols, shift - image->slide);
+    kallsyms_move(kallsyms, shift - image->slide);
+    image->set->kernel->core = kallsyms;
 }
 
-static bool is_among_symbols(const struct symbol_table *table, uint64_t address)
+// A cached list will not do, since it may be older than what was loaded.
+static void load_strays(struct image *image, struct symbol_table *strays)
 {
-    // Loaded code lies above the kernel on x86 and below it on arm64.
-    size_t rank = count_up_to(table->symbols.items, table->symbols.count, start, address);
-    return rank && rank < table->symbols.count &&
-           table->symbols.items[rank].start - table->symbols.items[rank - 1].start <
-               WIDEST_KERNEL_SYMBOL;
+    struct kallsyms *kallsyms = image->set->options->kallsyms ? kernel_loaded_kallsyms(image->set)
+                                                              : kernel_running_kallsyms(image->set);
+    if (!kallsyms)
+        return;
+    vec_each(entry, kallsyms_loaded(kallsyms))
+        vec_push(&strays->symbols,
+                 (struct symbol){entry->symbol.start - image->slide,
+                                 entry->symbol.end - image->slide, entry->symbol.name});
+    symbol_table_index(strays);
 }
 
-// Modules and programs that the recording has no record of fall to the kernel's image.
-static const struct symbol *find_stray_symbol(struct image *image, uint64_t address)
+// Modules and programs that the recording has no record of also fall to the kernel's image.
+static const struct symbol *find_listed_symbol(struct image *image, uint64_t address)
 {
     struct kernel *kernel = image->set->kernel;
-    if (image != kernel->image || is_among_symbols(&image->symbols, address))
+    if (image != kernel->image)
         return NULL;
+    const struct symbol *symbol = kernel->core ? kallsyms_find(kernel->core, address) : NULL;
+    bool is_in_text =
+        image->file.start && address + image->slide - image->file.start < image->file.size;
+    if (symbol || is_in_text)
+        return symbol;
     if (once_begin(&kernel->strays_once)) {
-        // A cached list may be older than what was loaded.
-        const struct kallsyms *kallsyms = image->set->options->kallsyms
-                                              ? kernel_loaded_kallsyms(image->set)
-                                              : kernel_running_kallsyms(image->set);
-        if (kallsyms)
-            vec_each(entry, &kallsyms->loaded)
-                vec_push(&kernel->strays.symbols, entry->symbol);
-        move_symbols(&kernel->strays, -image->slide);
+        load_strays(image, &kernel->strays);
         once_end(&kernel->strays_once);
     }
     return symbol_table_find(&kernel->strays, address);
@@ -172,7 +163,7 @@ const struct image_kind kernel_kind = {
     .set_names = set_names,
     .find_binary = find_binary,
     .load_symbols = load_symbols,
-    .find_stray_symbol = find_stray_symbol,
+    .find_other_symbol = find_listed_symbol,
     .read_live_code = read_live_code,
     .debug_remedy = VMLINUX_REMEDY,
 };
