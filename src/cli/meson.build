@@ -1,6 +1,8 @@
 sources += files(
+  'buildid_list.c',
   'commands.c',
   'console.c',
+  'evlist.c',
   'help.c',
   'input.c',
   'options.c',

@@ -9,6 +9,7 @@ sources += files(
   'listing.c',
   'module.c',
   'origin.c',
+  'running_kernel.c',
   'search.c',
   'vdso.c',
   'vmlinux.c',

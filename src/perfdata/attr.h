@@ -47,6 +47,9 @@
 #define ATTR_DEFER_CALLCHAIN (UINT64_C(1) << 38)
 #define ATTR_DEFER_OUTPUT (UINT64_C(1) << 39)
 
+// PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack.
+#define BRANCH_HAS_COUNTERS (UINT64_C(1) << 19)
+
 struct event_attr {
     uint32_t type;
     uint32_t size;

@@ -29,6 +29,19 @@ const char *feature_string(struct cursor *contents)
     return string;
 }
 
+const char *recording_pmu_name(const struct recording *recording, uint32_t type)
+{
+    struct cursor contents;
+    recording_feature(recording, FEATURE_PMU_MAPPINGS, &contents);
+    for (uint32_t count = cursor_u32(&contents); count && contents.left; count--) {
+        uint32_t listed = cursor_u32(&contents);
+        const char *name = feature_string(&contents);
+        if (listed == type && *name)
+            return name;
+    }
+    return NULL;
+}
+
 static const char *string_feature(struct recording *recording, enum feature feature)
 {
     struct cursor contents;

@@ -148,9 +148,7 @@ static struct error *read_features(struct file_form *file)
         } else if (bit < FEATURE_COUNT) {
             struct feature_section *feature = &recording->reader->features[bit];
             *feature = (struct feature_section){.present = true, .offset = section.offset};
-            // Types for BPF programs are large, and of no use here.
-            if (bit != FEATURE_BPF_BTF)
-                TRY(load(file, section, "features", &feature->contents, NULL));
+            TRY(load(file, section, "features", &feature->contents, NULL));
         }
     }
     if (cut)

@@ -153,6 +153,7 @@ static struct error *read_magic(struct recording *recording, struct source *sour
         recording->swap = true;
     else if (magic != current)
         return error_create("%s: not a perf.data recording", recording->path);
+    recording->version = recording->swap ? magic == __builtin_bswap64(current) : magic == current;
     recording->is_pipe = (recording->swap ? __builtin_bswap64(size) : size) == PIPE_HEADER_SIZE;
     return NULL;
 }

@@ -45,6 +45,7 @@ struct recording {
     const char *path; // For messages.
     bool is_pipe;     // It has the pipe form, wherever it is read from.
     bool swap;        // Its byte order is not this machine's.
+    uint8_t version;  // 0 for the first magic, and 1 for today's.
     VEC(struct event) events;
     struct environment environment;
     VEC(struct recorded_build_id) build_ids; // From the header, not from mmap records.
@@ -81,6 +82,9 @@ bool recording_feature(const struct recording *recording, enum feature feature,
 
 // Steps over a string as features store them, with a length before it. "" on failure.
 const char *feature_string(struct cursor *contents);
+
+// The name that a PMU's type had on the recording's machine, or NULL.
+const char *recording_pmu_name(const struct recording *recording, uint32_t type);
 
 // The ids that the kernel gave to an event's counters: one for each CPU or thread.
 const u64_vec *recording_event_ids(const struct recording *recording, uint32_t event);

@@ -6,9 +6,6 @@
 
 #define WORD sizeof(uint64_t)
 
-// PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack.
-#define BRANCH_HAS_COUNTERS (UINT64_C(1) << 19)
-
 static void decode_branches(struct cursor *fields, const struct event_attr *attr,
                             struct sample_detail *detail)
 {

@@ -53,3 +53,11 @@ struct error *recording_read_window(struct recording *recording, struct window *
         losses_report(recording);
     return NULL;
 }
+
+struct error *recording_read_rest(struct recording *recording)
+{
+    AUTO(window_deinit) struct window window = {0};
+    while (!window.last)
+        TRY(recording_read_window(recording, &window, NULL, NULL));
+    return NULL;
+}

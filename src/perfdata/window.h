@@ -49,6 +49,9 @@ typedef void sideband_handler(void *context, const struct sideband *sideband);
 MUST_CHECK struct error *recording_read_window(struct recording *recording, struct window *window,
                                                sideband_handler *handler, void *context);
 
+// Reads to the end without decoding samples, for what the recording itself gathers on the way.
+MUST_CHECK struct error *recording_read_rest(struct recording *recording);
+
 void window_deinit(struct window *window);
 
 // Decodes one chunk after another, reusing its buffer. Each thread has its own; it starts zeroed.
