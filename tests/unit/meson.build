@@ -3,6 +3,7 @@ unit_tests = [
   'analysis/source_names',
   'base/arena',
   'base/containers',
+  'dwarf/debug_info',
   'base/cursor',
   'base/file',
   'base/notices',
