@@ -50,7 +50,7 @@ static struct error *add_only_id(struct buffer *text, struct build_id id, const 
 static struct error *list_kernel_maps(struct buffer *text, struct invocation *invocation)
 {
     AUTO_VEC kernel_map_vec maps = {0};
-    TRY(running_kernel_maps(&invocation->arena, &invocation->notices, &maps));
+    TRY(running_kernel_maps(&invocation->arena, &maps));
     vec_each(map, &maps) {
         AUTO_FREE char *rest =
             xformat("%16" PRIx64 " %16" PRIx64 " %s", map->start, map->end, map->path);

@@ -4,8 +4,8 @@
 // clang-format off
 #define EACH_COMMAND(X) \
     X(report)           \
-    X(evlist) \
-    X(buildid_list) \
+    X(evlist)           \
+    X(buildid_list)     \
     // The end of the list.
 // clang-format on
 

@@ -49,7 +49,7 @@ const struct command evlist_command = {
     .name = "evlist",
     .summary = "List the events in a recording",
     .groups = groups,
-    .defaults = &(const struct evlist_options){0},
+    .defaults = &(const struct evlist_options){.input.path = NULL},
     .options_size = sizeof(struct evlist_options),
     .examples = "singe evlist -v\n"
                 "singe evlist --trace-fields -i sched.data\n",

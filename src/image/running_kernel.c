@@ -3,20 +3,23 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/sort.h"
+#include "base/string_pool.h"
 #include "elf/identity.h"
-#include "image/kallsyms.h"
 
 #include <sys/utsname.h>
 
 #define MAX_LIST_SIZE (64 * MIB)
 
-static struct error *find_address(const char *name, struct notices *notices, uint64_t *address)
+// The address on the line of `kallsyms` that ends with `ending`, or 0.
+static uint64_t find_address(struct buffer *kallsyms, const char *ending)
 {
-    struct kallsyms kallsyms = {0};
-    TRY(kallsyms_read("/proc/kallsyms", name, notices, &kallsyms));
-    *address = kallsyms.anchor_address;
-    kallsyms_deinit(&kallsyms);
-    return NULL;
+    const char *text = buffer_string(kallsyms);
+    const char *line = strstr(text, ending);
+    if (!line)
+        return 0;
+    while (line != text && line[-1] != '\n')
+        line--;
+    return strtoull(line, NULL, 16);
 }
 
 // The installed modules' files, by the names that the kernel gives to the modules.
@@ -64,12 +67,16 @@ static void add_module(char *line, const struct module_files *files, struct aren
                    });
 }
 
-struct error *running_kernel_maps(struct arena *arena, struct notices *notices,
-                                  kernel_map_vec *maps)
+struct error *running_kernel_maps(struct arena *arena, kernel_map_vec *maps)
 {
     struct kernel_map kernel = {"[kernel.kallsyms]", running_kernel_build_id(NULL)};
-    TRY(find_address("_stext", notices, &kernel.start));
-    TRY(find_address("_etext", notices, &kernel.end));
+    AUTO_BUFFER struct buffer kallsyms = {0};
+    TRY(file_read("/proc/kallsyms", MAX_LIST_SIZE, &kallsyms));
+    kernel.start = find_address(&kallsyms, " _stext\n");
+    kernel.end = find_address(&kallsyms, " _etext\n");
+    if (!kernel.start)
+        return error_create("/proc/kallsyms hides the kernel's addresses; run as root, or lower "
+                            "kernel.kptr_restrict and kernel.perf_event_paranoid");
     vec_push(maps, kernel);
 
     // A kernel that is built without modules has no such file.

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/build_id.h"
 #include "base/error.h"
-#include "base/notices.h"
+#include "base/vec.h"
 
 struct kernel_map {
     const char *path; // "[kernel.kallsyms]"; a module's file, or "[name]" if that is not installed.
@@ -14,5 +14,4 @@ struct kernel_map {
 typedef VEC(struct kernel_map) kernel_map_vec;
 
 // Appends the kernel, and then its modules by address. Fails if the kernel hides its addresses.
-MUST_CHECK struct error *running_kernel_maps(struct arena *arena, struct notices *notices,
-                                             kernel_map_vec *maps);
+MUST_CHECK struct error *running_kernel_maps(struct arena *arena, kernel_map_vec *maps);
