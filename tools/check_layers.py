@@ -35,13 +35,13 @@ WRAPPERS = {
     "Zy*/*": ["arch"],
     "dwarf.h": ["dwarf"],
     "elfutils/libdw*": ["dwarf"],
-    "gelf.h": ["elf"],
+    "gelf.h": ["elf", "dwarf"],  # libdw takes its input as a libelf handle.
     "jansson.h": ["export"],
-    "libdeflate.h": ["elf"],
-    "libelf.h": ["elf", "dwarf"],  # libdw takes its input as a libelf handle.
+    "libdeflate.h": ["elf", "dwarf"],
+    "libelf.h": ["elf", "dwarf"],
     "lzma.h": ["elf"],
     "xxhash.h": ["base"],
-    "zstd*.h": ["perfdata", "elf"],  # Recordings and debug sections.
+    "zstd*.h": ["perfdata", "elf", "dwarf"],  # Recordings and debug sections.
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
