@@ -4,4 +4,8 @@ sources += files(
   'report_plan.c',
   'sort_key.c',
   'source_names.c',
+  'annotation.c',
+  'annotation_gaps.c',
+  'hot_functions.c',
+  'source_file.c',
 )

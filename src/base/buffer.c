@@ -35,6 +35,14 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value, int width)
     add_digits(buffer, value, 16, width);
 }
 
+void buffer_add_hex_bytes(struct buffer *buffer, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        add_digits(buffer, bytes[i] >> 4, 16, 0);
+        add_digits(buffer, bytes[i] & 0xf, 16, 0);
+    }
+}
+
 void buffer_add_hundredths(struct buffer *buffer, double value, int width)
 {
     // Close to a tie the product's own rounding could tip the result, so printf decides.

@@ -34,6 +34,9 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t value, int width);
 void buffer_add_hex(struct buffer *buffer, uint64_t value, int width);
 void buffer_add_hundredths(struct buffer *buffer, double value, int width);
 
+// Two hexadecimal digits for each byte.
+void buffer_add_hex_bytes(struct buffer *buffer, const uint8_t *bytes, size_t count);
+
 PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
 
 // The contents as a C string, valid until the next change. The terminator is not counted.

@@ -4,6 +4,7 @@
 // clang-format off
 #define EACH_COMMAND(X) \
     X(report)           \
+    X(annotate)         \
     X(evlist)           \
     X(buildid_list)     \
     // The end of the list.

@@ -1,5 +1,6 @@
 sources += files(
   'buildid_list.c',
+  'annotate.c',
   'commands.c',
   'console.c',
   'evlist.c',

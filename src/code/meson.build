@@ -1,2 +1,3 @@
 sources += files(
+  'function.c',
 )

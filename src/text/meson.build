@@ -4,6 +4,7 @@ sources += files(
   'events.c',
   'header.c',
   'stats.c',
+  'listing.c',
   'terminal.c',
   'topology.c',
 )

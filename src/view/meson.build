@@ -1,3 +1,4 @@
 sources += files(
   'report_table.c',
+  'listing.c',
 )

@@ -1,5 +1,6 @@
 # One cmocka program for each file; the folders mirror src/.
 unit_tests = [
+  'arch/decoder',
   'analysis/source_names',
   'base/arena',
   'base/containers',

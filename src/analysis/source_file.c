@@ -1,0 +1,91 @@
+#include "analysis/source_file.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+
+#include <ctype.h>
+
+static char *local_path(const char *path, const struct source_mapping *mapping)
+{
+    for (uint64_t i = 0; i < mapping->prefix_strip; i++) {
+        const char *slash = strchr(path + strspn(path, "/"), '/');
+        if (!slash)
+            break;
+        path = slash + 1;
+    }
+    if (!mapping->prefix)
+        return xstrdup(path);
+    return xformat("%s/%s", mapping->prefix, path + strspn(path, "/"));
+}
+
+// Only as much as the file claims to hold is read. That is nothing for those under /proc, where
+// reading can have effects.
+static struct error *read_contents(struct source_file *file, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    struct stat status = {0};
+    TRY(file_open(path, &fd, &status));
+    size_t size = (size_t)status.st_size;
+    if (size > SOURCE_FILE_LIMIT)
+        return error_create("%s: larger than the limit of %zu MiB", path, SOURCE_FILE_LIMIT / MIB);
+    vec_reserve(&file->contents, size + 1);
+    TRY(file_read_at(fd, path, file->contents.items, size, 0));
+    file->contents.count = size;
+    file->modified = status.st_mtime;
+    if (memchr(file->contents.items, '\0', size))
+        return error_create("%s: not UTF-8 text", path);
+    return NULL;
+}
+
+// Compilers end a line at LF, CRLF or CR.
+static void find_lines(struct source_file *file)
+{
+    for (const char *line = text_start(&file->contents);;) {
+        vec_push(&file->line_starts, (uint32_t)(line - file->contents.items));
+        if (!*line)
+            return;
+        line += strcspn(line, "\r\n");
+        line += *line == '\r';
+        line += *line == '\n';
+    }
+}
+
+void source_file_read(struct source_file *file, const struct source_mapping *mapping)
+{
+    AUTO_FREE char *path = local_path(file->path, mapping);
+    file->error = read_contents(file, path);
+    if (file->error)
+        vec_deinit(&file->contents);
+    else
+        find_lines(file);
+}
+
+void source_file_deinit(struct source_file *file)
+{
+    error_destroy(file->error);
+    vec_deinit(&file->contents);
+    vec_deinit(&file->line_starts);
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+struct source_text source_file_line(const struct source_file *file, uint32_t number)
+{
+    if (!number || number >= file->line_starts.count)
+        return (struct source_text){0};
+    const char *start = file->contents.items + file->line_starts.items[number - 1];
+    const char *end = file->contents.items + file->line_starts.items[number];
+    if ((size_t)(end - start) > SOURCE_LINE_LIMIT) {
+        end = start + SOURCE_LINE_LIMIT;
+        while (end > start && continues_character(*end))
+            end--;
+    }
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (end > start && isspace((unsigned char)end[-1]))
+        end--;
+    return (struct source_text){start, (size_t)(end - start)};
+}

@@ -1,0 +1,38 @@
+// Reads the source files that debug information names, and finds their lines.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <time.h>
+
+#define SOURCE_FILE_LIMIT (64 * MIB)
+#define SOURCE_LINE_LIMIT ((size_t)400)
+
+// How to turn a path as compiled into one on this machine, as objdump's options of these names do.
+struct source_mapping {
+    const char *prefix; // May be NULL.
+    uint64_t prefix_strip;
+};
+
+// Starts zeroed but for its path.
+struct source_file {
+    const char *path;    // As compiled.
+    struct error *error; // Why it could not be read.
+    time_t modified;
+    struct buffer contents;
+    u32_vec line_starts; // Ends with the size of the contents.
+};
+
+// A line without the white space around it, cut to SOURCE_LINE_LIMIT bytes. It is not terminated.
+struct source_text {
+    const char *bytes; // NULL if there is no such line.
+    size_t length;
+};
+
+// A file that cannot be read gets an `error`, and has no lines.
+void source_file_read(struct source_file *file, const struct source_mapping *mapping);
+void source_file_deinit(struct source_file *file);
+
+// The first line is number 1.
+struct source_text source_file_line(const struct source_file *file, uint32_t number);

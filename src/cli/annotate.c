@@ -1,0 +1,213 @@
+// singe annotate: the instructions and source lines of the sampled functions.
+#include "analysis/annotation_gaps.h"
+#include "base/parallel.h"
+#include "cli/session.h"
+#include "export/listing.h"
+#include "text/listing.h"
+
+#include <limits.h>
+
+struct options {
+    struct session_options session;
+    struct function_query query;
+    struct annotation_options annotation;
+    struct listing_style style;
+    enum percent_type percent_type;
+    bool show_samples;
+    bool show_period;
+    bool skip_missing;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static struct error *group_all(void *field, const char *value, struct arena *arena)
+{
+    (void)value, (void)arena;
+    *(enum event_grouping *)field = GROUP_ALL;
+    return NULL;
+}
+
+static struct error *group_none(void *field, const char *value, struct arena *arena)
+{
+    (void)value, (void)arena;
+    *(enum event_grouping *)field = GROUP_NONE;
+    return NULL;
+}
+
+static const struct option_spec function_specs[] = {
+    {"symbol", 's', OPTION_STRING, FIELD(query.name), "NAME", .help = "Only this function"},
+    {"percent-limit", 0, OPTION_PERCENT, FIELD(query.percent_limit), "PERCENT",
+     .help = "Only functions with at least this share of an event"},
+    {"skip-missing", 0, OPTION_FLAG, FIELD(skip_missing),
+     .help = "Say nothing of functions that cannot be annotated"},
+    {0},
+};
+
+static const struct option_spec column_specs[] = {
+    {"show-nr-samples", 'n', OPTION_FLAG, FIELD(show_samples), .help = "Show counts of samples"},
+    {"show-total-period", 0, OPTION_FLAG, FIELD(show_period), .help = "Show sums of periods"},
+    {"percent-type", 0, OPTION_CHOICE, FIELD(percent_type), "TYPE", .choices = percent_type_names,
+     .help = "What percentages are of"},
+    {"group", 0, OPTION_CUSTOM, FIELD(query.grouping), .parse = group_all,
+     .help = "Show all events side by side"},
+    {"no-group", 0, OPTION_CUSTOM, FIELD(query.grouping), .parse = group_none,
+     .help = "Show even the events of a group one after another"},
+    {"skip-empty", 0, OPTION_FLAG, FIELD(query.skip_empty),
+     .help = "Give no column to an event without samples"},
+    {0},
+};
+
+static const struct option_spec listing_specs[] = {
+    {"stdio2", 0, OPTION_FLAG, FIELD(style.arrows), .help = "Show jump arrows and labels"},
+    {"print-line", 'l', OPTION_FLAG, FIELD(style.name_lines),
+     .help = "Sum up the hot lines, and name the line of each hot instruction"},
+    {"full-paths", 'P', OPTION_FLAG, FIELD(style.full_paths), .help = "Name source files in full"},
+    {"asm-raw", 0, OPTION_FLAG, FIELD(style.raw_bytes), .help = "Show each instruction's bytes"},
+    {"disassembler-style", 'M', OPTION_CHOICE, FIELD(annotation.syntax), "SYNTAX",
+     .choices = (const char *const[]){"att", "intel", NULL}, .help = "How to spell x86 code"},
+    {"source", 0, OPTION_FLAG, FIELD(annotation.source),
+     .help = "Interleave source lines; --no-source leaves them out"},
+    {"prefix", 0, OPTION_STRING, FIELD(annotation.mapping.prefix), "DIR",
+     .help = "Look for source files under this folder"},
+    {"prefix-strip", 0, OPTION_NUMBER, FIELD(annotation.mapping.prefix_strip), "N", .max = PATH_MAX,
+     .help = "First drop this many folders from their paths"},
+    {0},
+};
+
+static struct error *settle_options(struct options *options, const struct invocation *invocation)
+{
+    if (options->show_samples && options->show_period)
+        return error_create("-n and --show-total-period both replace the percentages; choose one");
+    if (options->annotation.mapping.prefix_strip && !options->annotation.mapping.prefix)
+        return error_create("--prefix-strip needs --prefix");
+    if (invocation->operand_count && options->query.name)
+        return error_create("name the function once: as an argument, or with -s");
+    if (invocation->operand_count)
+        options->query.name = invocation->operands[0];
+
+    bool is_json = options->session.format == FORMAT_JSON;
+    if (is_json)
+        options->query.grouping = GROUP_ALL;
+    options->annotation.lines = options->annotation.source || options->style.name_lines || is_json;
+    options->style.colour = console_wants_colour(options->session.colour);
+    options->style.figure = options->show_samples  ? FIGURE_SAMPLES
+                            : options->show_period ? FIGURE_PERIOD
+                                                   : FIGURE_PERCENT;
+    return NULL;
+}
+
+struct printer {
+    const struct options *options;
+    bool is_json;
+    const struct annotation_batch *batch;
+    struct buffer texts[MAX_JOBS]; // For each worker.
+    size_t printed;                // Functions.
+    struct annotation_gaps gaps;
+};
+
+static void printer_deinit(struct printer *printer)
+{
+    array_each(text, printer->texts)
+        vec_deinit(text);
+    annotation_gaps_deinit(&printer->gaps);
+}
+
+static struct error *draw(void *context, size_t index, unsigned worker)
+{
+    struct printer *printer = context;
+    const struct options *options = printer->options;
+    const struct annotation *annotation = &printer->batch->annotations.items[index];
+    if (annotation->error && (options->skip_missing || !printer->is_json))
+        return NULL;
+
+    // The workers' buffers share cache lines, so each draws into a copy.
+    struct buffer text = printer->texts[worker];
+    AUTO(listing_deinit) struct listing listing;
+    listing_init(&listing, annotation, options->percent_type);
+    if (printer->is_json)
+        json_add_listing(&text, &listing);
+    else
+        text_add_listing(&text, &listing, &options->style);
+    printer->texts[worker] = text;
+    return NULL;
+}
+
+static struct error *print(void *context, size_t index, unsigned worker)
+{
+    (void)index;
+    struct printer *printer = context;
+    struct buffer *text = &printer->texts[worker];
+    if (text->count && printer->printed++ && printer->is_json)
+        TRY(console_write(&(struct buffer){(char[]){','}, 1}));
+    return console_write(text);
+}
+
+static struct error *print_functions(struct printer *printer, const struct session *session,
+                                     const struct hot_functions *functions)
+{
+    const struct options *options = printer->options;
+    for (size_t done = 0; done < functions->list.count;) {
+        AUTO(annotation_batch_deinit) struct annotation_batch batch = {0};
+        annotation_batch_load(&batch, &functions->list.items[done], functions->list.count - done,
+                              &options->annotation, session->jobs);
+        if (!options->skip_missing)
+            annotation_gaps_check_code(&printer->gaps, &batch);
+        if (options->annotation.source)
+            annotation_gaps_check_source(&printer->gaps, &batch, session->recording);
+        printer->batch = &batch;
+        struct error *error =
+            parallel_ordered(session->jobs, batch.annotations.count, draw, print, printer);
+        printer->batch = NULL;
+        TRY(error);
+        done += batch.annotations.count;
+    }
+    return NULL;
+}
+
+static struct error *print_document(struct printer *printer, const struct session *session,
+                                    const struct hot_functions *functions)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    json_begin_listings(&text, session->recording, functions->columns,
+                        printer->options->percent_type);
+    TRY(console_write(&text));
+    TRY(print_functions(printer, session, functions));
+    json_end_listings(&text);
+    return console_write(&text);
+}
+
+static struct error *run(const void *values, struct invocation *invocation)
+{
+    struct options options = *(const struct options *)values;
+    TRY(usage_error(invocation, settle_options(&options, invocation)));
+
+    AUTO(session_close) struct session session = {0};
+    TRY(session_open(&session, &options.session, invocation));
+    TRY(session_load(&session, (struct profile_request){.depth = PLACE_SYMBOL}));
+
+    AUTO(hot_functions_deinit) struct hot_functions functions = {0};
+    TRY(hot_functions_select(&functions, &session.profile, &options.query));
+
+    AUTO(printer_deinit) struct printer printer = {&options, options.session.format == FORMAT_JSON};
+    TRY((printer.is_json ? print_document : print_functions)(&printer, &session, &functions));
+    return annotation_gaps_tell(&printer.gaps, !printer.printed, &invocation->notices);
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .summary = "Show the hot instructions and source lines of functions",
+    .operands = "[FUNCTION]",
+    .max_operands = 1,
+    .groups = (const struct option_group[]){{"Functions", function_specs},
+                                            {"Columns", column_specs},
+                                            {"Listing", listing_specs},
+                                            SESSION_OPTION_GROUPS(FIELD(session)),
+                                            {0}},
+    .defaults = &(const struct options){.session = SESSION_DEFAULTS, .annotation.source = true},
+    .options_size = sizeof(struct options),
+    .examples = "singe annotate -l main\n"
+                "singe annotate --stdio2 -M intel --percent-limit 5\n"
+                "singe annotate --group -n -d libc.so.6\n"
+                "singe annotate -k vmlinux --format json schedule\n",
+    .run = run,
+};

@@ -1,0 +1,87 @@
+#include "code/function.h"
+
+#include "base/sort.h"
+
+static bool holds(const struct function_code *code, uint64_t address)
+{
+    return address - code->start < code->bytes.count;
+}
+
+uint32_t function_code_find(const struct function_code *code, uint64_t address)
+{
+    if (!holds(code, address))
+        return NO_ID;
+    return (uint32_t)count_up_to(code->statements.items, code->statements.count,
+                                 instruction.address, address) -
+           1;
+}
+
+uint32_t function_code_jump_target(const struct function_code *code, const struct statement *jump)
+{
+    const struct instruction *instruction = &jump->instruction;
+    bool jumps = instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
+    if (!jumps || instruction->reference != REFERENCE_DIRECT)
+        return NO_ID;
+    uint32_t index = function_code_find(code, instruction->referenced);
+    if (index == NO_ID)
+        return NO_ID;
+    return code->statements.items[index].instruction.address == instruction->referenced ? index
+                                                                                        : NO_ID;
+}
+
+static void decode(struct function_code *code, struct decoder *decoder)
+{
+    const uint8_t *bytes = (const uint8_t *)code->bytes.items;
+    for (size_t offset = 0; offset < code->bytes.count;) {
+        struct statement statement = {.text = (uint32_t)code->text.count};
+        statement.instruction = decoder_decode(decoder, bytes + offset, code->bytes.count - offset,
+                                               code->start + offset, &code->text);
+        buffer_add_char(&code->text, '\0');
+        vec_push(&code->statements, statement);
+        offset += statement.instruction.size;
+    }
+}
+
+static void follow_references(struct function_code *code, struct image *image, const char *own_name)
+{
+    vec_each(statement, &code->statements) {
+        if (statement->instruction.reference == REFERENCE_NONE)
+            continue;
+        uint64_t address = statement->instruction.referenced;
+        if (holds(code, address)) {
+            statement->referenced_name = own_name;
+            statement->referenced_offset = address - code->start;
+        } else {
+            statement->referenced_name =
+                image_name_address(image, address, &statement->referenced_offset);
+        }
+        uint32_t target = function_code_jump_target(code, statement);
+        if (target != NO_ID)
+            code->statements.items[target].is_jump_target = true;
+    }
+}
+
+struct error *function_code_load(struct function_code *code, struct image *image,
+                                 const struct symbol *symbol, enum syntax syntax)
+{
+    uint64_t size = symbol->end - symbol->start;
+    if (size > FUNCTION_SIZE_LIMIT)
+        return error_create("larger than the limit of %zu MiB for a function; "
+                            "'singe report -s srcline' shows the hot lines",
+                            FUNCTION_SIZE_LIMIT / MIB);
+    code->start = symbol->start;
+    TRY(image_read_code(image, symbol->start, size, &code->bytes));
+
+    AUTO(decoder_destroyp) struct decoder *decoder = NULL;
+    TRY(decoder_create(image_machine(image), syntax, &decoder));
+    decode(code, decoder);
+    follow_references(code, image, image_symbol_name(image, symbol));
+    return NULL;
+}
+
+void function_code_deinit(struct function_code *code)
+{
+    vec_deinit(&code->bytes);
+    vec_deinit(&code->statements);
+    vec_deinit(&code->text);
+}

@@ -1,0 +1,363 @@
+#include "text/listing.h"
+
+#include "base/file.h"
+#include "text/terminal.h"
+
+#include <inttypes.h>
+
+#define SUMMARY_RULE_WIDTH 46
+#define LINE_NUMBER_WIDTH 4
+#define RAW_BYTES_MINIMUM 8
+
+static const struct figure_column {
+    const char *title;
+    int width;
+} figure_columns[] = {
+    [FIGURE_PERCENT] = {"Percent", 7},
+    [FIGURE_SAMPLES] = {"Samples", 7},
+    [FIGURE_PERIOD] = {"Period", 11},
+};
+
+struct pen {
+    struct buffer *text;
+    const struct listing *listing;
+    const struct listing_style *style;
+    const struct annotation *annotation;
+    const struct hot_function *function;
+
+    int margin;        // The width of all figures.
+    int address_width; // Or that of a label.
+    int raw_bytes;     // How many there is room for.
+
+    // What was last named, and is not named again.
+    const struct source_file *file;
+    uint32_t hot_line;
+    enum colour hot_colour;
+};
+
+static void begin_colour(struct pen *pen, enum colour colour)
+{
+    if (pen->style->colour)
+        text_begin_colour(pen->text, colour);
+}
+
+static void end_colour(struct pen *pen, enum colour colour)
+{
+    if (pen->style->colour)
+        text_end_colour(pen->text, colour);
+}
+
+// Each has a space on its left, or else on its right.
+static void add_figures(struct pen *pen, uint32_t row, enum listing_figure figure, bool space_first)
+{
+    const struct weight *weights = annotation_weights(pen->annotation, row);
+    int width = figure_columns[figure].width;
+    for (size_t i = 0; i < pen->function->columns->count; i++) {
+        double percent = listing_percent(pen->listing, row, i);
+        enum colour colour = colour_of_percent(percent);
+        begin_colour(pen, colour);
+        if (space_first)
+            buffer_add_char(pen->text, ' ');
+        if (figure == FIGURE_PERCENT)
+            buffer_add_hundredths(pen->text, percent, width);
+        else
+            buffer_add_decimal(pen->text,
+                               figure == FIGURE_SAMPLES ? weights[i].samples : weights[i].period,
+                               width);
+        end_colour(pen, colour);
+        if (!space_first)
+            buffer_add_char(pen->text, ' ');
+    }
+}
+
+static void add_file_name(struct pen *pen, const struct source_file *file)
+{
+    text_add_name(pen->text, pen->style->full_paths ? file->path : path_base(file->path));
+    buffer_add_char(pen->text, ':');
+}
+
+// "file:line", or "binary[address]" for an instruction whose line is unknown.
+static void add_place(struct pen *pen, uint32_t line, uint32_t instruction)
+{
+    if (line != NO_ID) {
+        add_file_name(pen, pen->annotation->lines.items[line].file);
+        buffer_add_decimal(pen->text, pen->annotation->lines.items[line].number, 0);
+    } else {
+        text_add_name(pen->text, image_name(pen->function->image));
+        buffer_format(pen->text, "[%" PRIx64 "]",
+                      pen->annotation->code.statements.items[instruction].instruction.address);
+    }
+}
+
+static void add_summary(struct pen *pen)
+{
+    struct buffer *text = pen->text;
+    buffer_add_string(text, "\nSorted summary for file ");
+    text_add_name(text, image_path(pen->function->image));
+    buffer_add_char(text, '\n');
+    buffer_fill(text, '-', SUMMARY_RULE_WIDTH);
+    buffer_add_string(text, "\n\n");
+    if (!pen->listing->hot_spots.count)
+        buffer_format(text, " Nothing higher than %.1f%%\n", HOT_PERCENT);
+    vec_each(spot, &pen->listing->hot_spots) {
+        enum colour colour = colour_of_percent(listing_peak(pen->listing, spot->weights));
+        add_figures(pen, spot->weights, FIGURE_PERCENT, true);
+        begin_colour(pen, colour);
+        buffer_add_char(text, ' ');
+        add_place(pen, spot->line, spot->instruction);
+        end_colour(pen, colour);
+        buffer_add_char(text, '\n');
+    }
+}
+
+static struct weight total_of(const struct hot_function *function)
+{
+    struct weight total = {0};
+    for (size_t i = 0; i < function->columns->count; i++)
+        weight_add(&total, function->totals[i]);
+    return total;
+}
+
+static void add_percent_type(struct pen *pen)
+{
+    const char *name = percent_type_names[pen->listing->percent_type];
+    int scope = (int)strcspn(name, "-");
+    buffer_format(pen->text, "percent: %.*s %s", scope, name, name + scope + 1);
+}
+
+// The title is that of the figures, or "".
+static void begin_plain_row(struct pen *pen, const char *title)
+{
+    text_add_left(pen->text, title, (size_t)pen->margin);
+    if (pen->style->arrows)
+        buffer_fill(pen->text, ' ', pen->address_width + (int)strlen(":   "));
+    else
+        buffer_add_string(pen->text, " : ");
+}
+
+static void add_address_heading(struct pen *pen)
+{
+    enum {
+        TAB_ALLOWANCE = 4
+    };
+    struct buffer *text = pen->text;
+    size_t start = text->count;
+    buffer_format(text, " %-*s|\tSource code & Disassembly of ", pen->margin,
+                  figure_columns[pen->style->figure].title);
+    text_add_name(text, image_name(pen->function->image));
+    buffer_add_string(text, " for ");
+    text_add_name(text, pen->function->columns->title);
+    buffer_format(text, " (%" PRIu64 " samples, ", total_of(pen->function).samples);
+    add_percent_type(pen);
+    buffer_add_string(text, ")\n");
+    buffer_fill(text, '-', (ptrdiff_t)(text->count - start) + TAB_ALLOWANCE);
+    buffer_format(text, "\n%*s :\n", pen->margin, "");
+}
+
+static void add_arrow_heading(struct pen *pen)
+{
+    struct buffer *text = pen->text;
+    const struct event_columns *columns = pen->function->columns;
+    const struct event_attr *attr = &columns->items[0].event->attr;
+    struct weight total = total_of(pen->function);
+    buffer_format(text, "Samples: %" PRIu64 "  of event%s '", total.samples,
+                  columns->count > 1 ? "s" : "");
+    text_add_name(text, columns->title);
+    buffer_add_string(text, "',");
+    if (attr->flags & ATTR_FREQ)
+        buffer_format(text, " %" PRIu64 " Hz,", attr->period);
+    buffer_format(text, " Event count (approx.): %" PRIu64 ", [", total.period);
+    add_percent_type(pen);
+    buffer_add_string(text, "]\n");
+    text_add_name(text, pen->function->name);
+    buffer_add_string(text, "() ");
+    text_add_name(text, image_path(pen->function->image));
+    buffer_add_char(text, '\n');
+}
+
+static void add_heading(struct pen *pen)
+{
+    if (pen->style->arrows)
+        add_arrow_heading(pen);
+    else
+        add_address_heading(pen);
+    begin_plain_row(pen, pen->style->arrows ? figure_columns[pen->style->figure].title : "");
+    buffer_format(pen->text, "%016" PRIx64 " <", pen->function->symbol->start);
+    text_add_name(pen->text, pen->function->name);
+    buffer_add_string(pen->text, ">:\n");
+}
+
+static void add_source_row(struct pen *pen, const struct listing_row *row)
+{
+    struct buffer *text = pen->text;
+    begin_plain_row(pen, "");
+    size_t start = text->count;
+    if (row->file != pen->file)
+        add_file_name(pen, row->file);
+    pen->file = row->file;
+    buffer_add_decimal(text, row->number, 0);
+
+    struct source_text source = source_file_line(row->file, row->number);
+    if (source.length) {
+        buffer_fill(text, ' ', MAX(0, LINE_NUMBER_WIDTH - (ptrdiff_t)(text->count - start)) + 1);
+        text_add_source(text, source.bytes, source.length);
+    }
+}
+
+static void add_raw_bytes(struct pen *pen, const struct statement *statement)
+{
+    const uint8_t *bytes = statement_bytes(&pen->annotation->code, statement);
+    for (size_t i = 0; i < statement->instruction.size; i++) {
+        buffer_add_hex_bytes(pen->text, &bytes[i], 1);
+        buffer_add_char(pen->text, ' ');
+    }
+    buffer_fill(pen->text, ' ', (ptrdiff_t)3 * (pen->raw_bytes - statement->instruction.size));
+}
+
+static void add_referenced_name(struct pen *pen, const struct statement *statement)
+{
+    text_add_name(pen->text, statement->referenced_name);
+    if (statement->referenced_offset) {
+        buffer_add_string(pen->text, "+0x");
+        buffer_add_hex(pen->text, statement->referenced_offset, 0);
+    }
+}
+
+// As objdump has it: the name follows the address, in a comment if the operand is a distance.
+static void add_with_addresses(struct pen *pen, const struct statement *statement)
+{
+    struct buffer *text = pen->text;
+    buffer_add_string(text, " : ");
+    begin_colour(pen, COLOUR_MAGENTA);
+    buffer_add_hex(text, statement->instruction.address, pen->address_width);
+    buffer_add_char(text, ':');
+    end_colour(pen, COLOUR_MAGENTA);
+
+    begin_colour(pen, COLOUR_BLUE);
+    buffer_add_string(text, "   ");
+    if (pen->style->raw_bytes)
+        add_raw_bytes(pen, statement);
+    buffer_add_string(text, statement_text(&pen->annotation->code, statement));
+    if (statement->instruction.reference == REFERENCE_RELATIVE) {
+        buffer_add_string(text, "        # ");
+        buffer_add_hex(text, statement->instruction.referenced, 0);
+    }
+    if (statement->referenced_name) {
+        buffer_add_string(text, " <");
+        add_referenced_name(pen, statement);
+        buffer_add_char(text, '>');
+    }
+    end_colour(pen, COLOUR_BLUE);
+}
+
+static const char *arrow_of(const struct instruction *instruction, bool stays_inside)
+{
+    if (stays_inside)
+        return instruction->referenced > instruction->address ? "↓ " : "↑ ";
+    switch (instruction->flow) {
+    case FLOW_JUMP:
+    case FLOW_BRANCH:
+    case FLOW_CALL:
+        return "→ ";
+    case FLOW_RETURN:
+        return "← ";
+    default:
+        return "  ";
+    }
+}
+
+// A label or a name replaces the address in the instruction's text.
+static void add_with_arrows(struct pen *pen, const struct statement *statement)
+{
+    struct buffer *text = pen->text;
+    const struct function_code *code = &pen->annotation->code;
+    const struct instruction *instruction = &statement->instruction;
+    if (statement->is_jump_target) {
+        buffer_add_hex(text, instruction->address - code->start, pen->address_width);
+        buffer_add_string(text, ": ");
+    } else {
+        buffer_fill(text, ' ', pen->address_width + (int)strlen(": "));
+    }
+
+    bool stays_inside = function_code_jump_target(code, statement) != NO_ID;
+    buffer_add_string(text, arrow_of(instruction, stays_inside));
+    if (pen->style->raw_bytes)
+        add_raw_bytes(pen, statement);
+
+    const char *rest = statement_text(code, statement);
+    if (statement->referenced_name) {
+        buffer_add(text, rest, instruction->reference_start);
+        if (stays_inside)
+            buffer_add_hex(text, statement->referenced_offset, 0);
+        else
+            add_referenced_name(pen, statement);
+        rest += instruction->reference_end;
+    }
+    buffer_add_string(text, rest);
+}
+
+static void name_hot_line(struct pen *pen, uint32_t index)
+{
+    const struct annotated_instruction *instruction = &pen->annotation->instructions[index];
+    enum colour colour = colour_of_percent(listing_peak(pen->listing, instruction->weights));
+    bool is_repeat = instruction->line != NO_ID && instruction->line == pen->hot_line &&
+                     colour == pen->hot_colour;
+    if (colour == COLOUR_NONE || is_repeat)
+        return;
+    pen->hot_line = instruction->line;
+    pen->hot_colour = colour;
+    begin_colour(pen, colour);
+    buffer_add_string(pen->text, " // ");
+    add_place(pen, instruction->line, index);
+    end_colour(pen, colour);
+}
+
+static void add_instruction_row(struct pen *pen, uint32_t index)
+{
+    const struct statement *statement = &pen->annotation->code.statements.items[index];
+    uint32_t weights = pen->annotation->instructions[index].weights;
+    if (pen->style->arrows && weights == NO_SAMPLES)
+        buffer_fill(pen->text, ' ', pen->margin);
+    else
+        add_figures(pen, weights, pen->style->figure, !pen->style->arrows);
+    if (pen->style->arrows)
+        add_with_arrows(pen, statement);
+    else
+        add_with_addresses(pen, statement);
+    if (pen->style->name_lines)
+        name_hot_line(pen, index);
+}
+
+static int hex_width(uint64_t value)
+{
+    return (64 - __builtin_clzll(value | 1) + 3) / 4;
+}
+
+static void measure(struct pen *pen)
+{
+    const struct symbol *symbol = pen->function->symbol;
+    pen->margin =
+        (figure_columns[pen->style->figure].width + 1) * (int)pen->function->columns->count;
+    pen->address_width = pen->style->arrows ? hex_width(symbol->end - symbol->start) + 1
+                                            : hex_width(symbol->end) + 2;
+    pen->raw_bytes = RAW_BYTES_MINIMUM;
+    vec_each(statement, &pen->annotation->code.statements)
+        pen->raw_bytes = MAX(pen->raw_bytes, (int)statement->instruction.size);
+}
+
+void text_add_listing(struct buffer *text, const struct listing *listing,
+                      const struct listing_style *style)
+{
+    struct pen pen = {text, listing, style, listing->annotation, listing->annotation->function};
+    measure(&pen);
+    if (style->name_lines)
+        add_summary(&pen);
+    add_heading(&pen);
+    vec_each(row, &listing->rows) {
+        if (row->file)
+            add_source_row(&pen, row);
+        else
+            add_instruction_row(&pen, row->number);
+        buffer_add_char(text, '\n');
+    }
+}

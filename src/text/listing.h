@@ -1,0 +1,22 @@
+// Draws a listing as text, in either of perf's layouts.
+#pragma once
+
+#include "view/listing.h"
+
+enum listing_figure {
+    FIGURE_PERCENT,
+    FIGURE_SAMPLES,
+    FIGURE_PERIOD,
+};
+
+struct listing_style {
+    enum listing_figure figure;
+    bool arrows;     // Labels and arrows stand in for addresses: perf's --stdio2.
+    bool name_lines; // Sums up the hot lines, and names each hot instruction's.
+    bool full_paths;
+    bool raw_bytes;
+    bool colour;
+};
+
+void text_add_listing(struct buffer *text, const struct listing *listing,
+                      const struct listing_style *style);

@@ -1,0 +1,46 @@
+// An annotated function as rows to draw: instructions with their source lines between them, and the
+// lines where the samples fell.
+#pragma once
+
+#include "analysis/annotation.h"
+
+// A line or an instruction is hot if it has more than this share of some event.
+#define HOT_PERCENT 0.5
+
+enum percent_type {
+    PERCENT_LOCAL_PERIOD,
+    PERCENT_GLOBAL_PERIOD,
+    PERCENT_LOCAL_HITS,
+    PERCENT_GLOBAL_HITS,
+};
+
+// As users type them. Ends with NULL.
+extern const char *const percent_type_names[];
+
+struct listing_row {
+    const struct source_file *file; // NULL for an instruction.
+    uint32_t number;                // The line's number, or the instruction's index.
+};
+
+// A source line, or an instruction whose line is unknown.
+struct hot_spot {
+    uint32_t line; // These index the annotation. One of them is NO_ID.
+    uint32_t instruction;
+    uint32_t weights;
+};
+
+struct listing {
+    const struct annotation *annotation;
+    enum percent_type percent_type;
+    VEC(struct listing_row) rows;
+    VEC(struct hot_spot) hot_spots; // Hottest first.
+};
+
+// The listing borrows `annotation`.
+void listing_init(struct listing *listing, const struct annotation *annotation,
+                  enum percent_type percent_type);
+void listing_deinit(struct listing *listing);
+
+// The share of one of the annotation's rows of weights: in one column, and the largest in any.
+double listing_percent(const struct listing *listing, uint32_t weights, size_t column);
+double listing_peak(const struct listing *listing, uint32_t weights);
