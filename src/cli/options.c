@@ -149,6 +149,17 @@ static struct error *explain_unknown(const struct parser *parser, const char *ar
     return error_create("%.*s is not supported", length, argument);
 }
 
+// getopt_long() finds an optional value only after "=". One of a few choices may also stand apart,
+// as in "--stdio-color never".
+static const char *omitted_value(const struct option_spec *spec, int count, char **arguments)
+{
+    if (spec->implied && spec->choices && optind < count)
+        for (const char *const *choice = spec->choices; *choice; choice++)
+            if (strcasecmp(arguments[optind], *choice) == 0)
+                return arguments[optind++];
+    return spec->implied;
+}
+
 struct error *options_parse(const struct option_group *groups, bool operands_end_options, int count,
                             char **arguments, void *values, struct arena *arena,
                             struct parsed_arguments *parsed)
@@ -175,7 +186,8 @@ struct error *options_parse(const struct option_group *groups, bool operands_end
         if (misused)
             return blame(error_create(code == ':' ? "needs a value" : "takes no value"), binding,
                          optopt);
-        TRY(blame(store(binding, optarg ?: binding->spec->implied, arena), binding, code));
+        const char *value = optarg ?: omitted_value(binding->spec, count, arguments);
+        TRY(blame(store(binding, value, arena), binding, code));
     }
     parsed->operands = arguments + optind;
     parsed->operand_count = (size_t)(count - optind);
