@@ -4,7 +4,7 @@
 
 struct debug_info {
     struct debug_info_options options;
-    struct debug_file *file;
+    struct debug_elf *file;
     struct readers *readers;
     struct units *units;
     struct lines *lines;
@@ -15,9 +15,9 @@ struct debug_info {
 struct error *debug_info_open(int fd, const char *path, const struct debug_info_options *options,
                               struct debug_info **info)
 {
-    AUTO(debug_file_closep) struct debug_file *file = NULL;
-    TRY(debug_file_open(fd, path, DEBUG_FILE_WHOLE, options->notices, &file));
-    if (!debug_file_has(file, DEBUG_LINE))
+    AUTO(debug_elf_closep) struct debug_elf *file = NULL;
+    TRY(debug_elf_open(fd, path, DEBUG_ELF_WHOLE, options->notices, &file));
+    if (!debug_elf_has(file, DEBUG_LINE))
         return error_create("%s has no DWARF line tables", path);
 
     struct debug_info *opened = NEW(struct debug_info);
@@ -45,7 +45,7 @@ void debug_info_close(struct debug_info *info)
     lines_destroy(info->lines);
     units_destroy(info->units);
     readers_destroy(info->readers);
-    debug_file_close(info->file);
+    debug_elf_close(info->file);
     free(info);
 }
 

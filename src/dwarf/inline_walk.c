@@ -40,7 +40,7 @@ static bool next_range(const struct walker *walker, struct site_iterator *iterat
     iterator->next = start ? count_up_to(task->sites, task->site_count, address, start - 1) : 0;
     bool holds_site =
         iterator->next < task->site_count && task->sites[iterator->next].address < iterator->end;
-    if (!holds_site || !debug_file_is_code(task->file, start))
+    if (!holds_site || !debug_elf_is_code(task->file, start))
         iterator->next = task->site_count;
     return true;
 }

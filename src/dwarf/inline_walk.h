@@ -14,7 +14,7 @@ struct inline_site {
 };
 
 struct inline_walk {
-    const struct debug_file *file;
+    const struct debug_elf *file;
     struct lines *lines;
     struct call_pool *calls;
     uint64_t line_table;

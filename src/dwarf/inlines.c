@@ -72,13 +72,13 @@ static void walk_unit(void *context, size_t index, unsigned worker)
             walk.root = split.root;
     }
     if (!found || !inline_walk_run(&walk))
-        debug_file_note_damage(sources->file, DEBUG_INFO);
+        debug_elf_note_damage(sources->file, DEBUG_INFO);
 }
 
 // A build that has lost one .dwo has usually lost thousands, so only the first is named.
 static void note_split_errors(const struct query *query)
 {
-    const struct debug_file *file = query->inlines->sources.file;
+    const struct debug_elf *file = query->inlines->sources.file;
     bool noted = false;
     vec_each(task, &query->tasks) {
         if (task->split_error && !noted)

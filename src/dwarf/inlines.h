@@ -5,7 +5,7 @@
 #include "dwarf/split.h"
 
 struct inline_sources {
-    struct debug_file *file;
+    struct debug_elf *file;
     struct readers *readers;
     struct units *units;
     struct lines *lines;

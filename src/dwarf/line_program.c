@@ -138,7 +138,7 @@ struct described_list {
     struct cursor columns; // Pairs of a content type and a form.
     uint64_t count;
     uint8_t offset_size;
-    struct debug_file *file;
+    struct debug_elf *file;
 };
 
 struct field {
@@ -149,7 +149,7 @@ struct field {
 static struct field read_string_field(const struct described_list *list, enum section_id strings)
 {
     uint64_t offset = cursor_unsigned(list->entries, list->offset_size);
-    return (struct field){.string = debug_file_string(list->file, strings, offset)};
+    return (struct field){.string = debug_elf_string(list->file, strings, offset)};
 }
 
 static struct field read_field(const struct described_list *list, uint64_t form)
@@ -224,7 +224,7 @@ static void read_described_lists(struct described_list *list, struct line_files 
     files->compilation_directory = directories.count ? directories.items[0].name : "";
 }
 
-bool line_program_read_files(const struct line_program *program, struct debug_file *file,
+bool line_program_read_files(const struct line_program *program, struct debug_elf *file,
                              struct line_files *files)
 {
     struct cursor lists = program->file_lists;

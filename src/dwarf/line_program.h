@@ -5,7 +5,7 @@
 // it through .debug_info, which is several times larger than .debug_line and slower to inflate.
 #pragma once
 
-#include "dwarf/debug_file.h"
+#include "dwarf/debug_elf.h"
 
 struct line_program {
     struct cursor file_lists;
@@ -53,5 +53,5 @@ struct line_files {
 };
 
 // False if the lists are damaged. The strings belong to `file`.
-MUST_CHECK bool line_program_read_files(const struct line_program *program, struct debug_file *file,
+MUST_CHECK bool line_program_read_files(const struct line_program *program, struct debug_elf *file,
                                         struct line_files *files);

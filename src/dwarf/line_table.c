@@ -4,7 +4,7 @@
 #define ROWS_PER_CHECKPOINT 64
 
 // Runs the next sequence, or the rest of the program. False if that is damaged.
-static bool index_sequence(struct line_table *table, const struct debug_file *file,
+static bool index_sequence(struct line_table *table, const struct debug_elf *file,
                            struct cursor *opcodes)
 {
     struct line_sequence sequence = {.first_checkpoint = table->checkpoints.count};
@@ -14,7 +14,7 @@ static bool index_sequence(struct line_table *table, const struct debug_file *fi
         return !opcodes->failed;
 
     sequence.start = row.address;
-    bool kept = debug_file_is_code(file, row.address);
+    bool kept = debug_elf_is_code(file, row.address);
     for (size_t rows = 0; step == LINE_ROW; rows++) {
         if (rows % ROWS_PER_CHECKPOINT == 0 && kept)
             vec_push(&table->checkpoints, (struct line_checkpoint){row, opcodes->left});
@@ -30,7 +30,7 @@ static bool index_sequence(struct line_table *table, const struct debug_file *fi
     return step == LINE_SEQUENCE_END;
 }
 
-bool line_table_index(struct line_table *table, const struct debug_file *file)
+bool line_table_index(struct line_table *table, const struct debug_elf *file)
 {
     for (struct cursor opcodes = table->program.opcodes; opcodes.left;) {
         if (!index_sequence(table, file, &opcodes)) {

@@ -24,7 +24,7 @@ struct line_table {
 };
 
 // Runs `table->program`. If it is damaged, returns false and leaves no sequences.
-MUST_CHECK bool line_table_index(struct line_table *table, const struct debug_file *file);
+MUST_CHECK bool line_table_index(struct line_table *table, const struct debug_elf *file);
 
 void line_table_deinit(struct line_table *table);
 

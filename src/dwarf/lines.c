@@ -17,7 +17,7 @@ struct unit_lines {
 };
 
 struct lines {
-    struct debug_file *file;
+    struct debug_elf *file;
     struct units *units;
     unsigned jobs;
 
@@ -29,7 +29,7 @@ struct lines {
     struct string_pool paths;
 };
 
-struct lines *lines_create(struct debug_file *file, struct units *units, unsigned jobs)
+struct lines *lines_create(struct debug_elf *file, struct units *units, unsigned jobs)
 {
     struct lines *lines = NEW(struct lines);
     *lines = (struct lines){file, units, jobs, .paths_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -51,7 +51,7 @@ void lines_destroy(struct lines *lines)
 
 static void list_tables(struct lines *lines)
 {
-    struct cursor section = debug_file_section(lines->file, DEBUG_LINE);
+    struct cursor section = debug_elf_section(lines->file, DEBUG_LINE);
     size_t size = section.left;
     bool damaged = false;
     while (section.left) {
@@ -68,7 +68,7 @@ static void list_tables(struct lines *lines)
             damaged = true;
     }
     if (damaged)
-        debug_file_note_damage(lines->file, DEBUG_LINE);
+        debug_elf_note_damage(lines->file, DEBUG_LINE);
 }
 
 static void index_table(void *context, size_t index, unsigned worker)
@@ -76,7 +76,7 @@ static void index_table(void *context, size_t index, unsigned worker)
     (void)worker;
     struct lines *lines = context;
     if (!line_table_index(&lines->tables.items[index].table, lines->file))
-        debug_file_note_damage(lines->file, DEBUG_LINE);
+        debug_elf_note_damage(lines->file, DEBUG_LINE);
 }
 
 static void map_sequences(struct lines *lines)
@@ -153,7 +153,7 @@ static const char *path_in(struct lines *lines, struct unit_lines *unit, uint64_
     }
     bool means_no_file = number == 0 && unit->table.program.version < 5;
     if (!path && !means_no_file)
-        debug_file_note_damage(lines->file, DEBUG_LINE);
+        debug_elf_note_damage(lines->file, DEBUG_LINE);
     return path;
 }
 

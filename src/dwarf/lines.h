@@ -8,7 +8,7 @@
 struct lines;
 
 // `units` are consulted only for the compilation directories of tables older than DWARF 5.
-NEVER_NULL struct lines *lines_create(struct debug_file *file, struct units *units, unsigned jobs);
+NEVER_NULL struct lines *lines_create(struct debug_elf *file, struct units *units, unsigned jobs);
 void lines_destroy(struct lines *lines);
 
 // Does now what the first lines_find() would have to.

@@ -1,6 +1,6 @@
 sources += files(
   'call_pool.c',
-  'debug_file.c',
+  'debug_elf.c',
   'debug_info.c',
   'inline_walk.c',
   'inlines.c',

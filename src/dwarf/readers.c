@@ -4,17 +4,17 @@
 #include "base/parallel.h"
 
 struct readers {
-    struct debug_file *file;
+    struct debug_elf *file;
     const struct debug_info_options *options;
 
     struct once prepared;
-    struct debug_file *alt; // NULL if there is none, or it is missing.
+    struct debug_elf *alt; // NULL if there is none, or it is missing.
 
     pthread_mutex_t lock;
     struct reader *idle;
 };
 
-struct readers *readers_create(struct debug_file *file, const struct debug_info_options *options)
+struct readers *readers_create(struct debug_elf *file, const struct debug_info_options *options)
 {
     struct readers *readers = NEW(struct readers);
     *readers = (struct readers){file, options, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -30,14 +30,14 @@ void readers_destroy(struct readers *readers)
         tree_close(&reader->alt);
         free(reader);
     }
-    debug_file_close(readers->alt);
+    debug_elf_close(readers->alt);
     free(readers);
 }
 
 static struct error *open_alt_file(struct readers *readers)
 {
     const struct debug_info_options *options = readers->options;
-    struct cursor link = debug_file_section(readers->file, DEBUG_ALT_LINK);
+    struct cursor link = debug_elf_section(readers->file, DEBUG_ALT_LINK);
     const char *name = cursor_string(&link);
     if (link.failed)
         return error_create("%s of %s is damaged", section_name(DEBUG_ALT_LINK),
@@ -49,7 +49,7 @@ static struct error *open_alt_file(struct readers *readers)
     AUTO_CLOSE int fd = -1;
     AUTO_FREE char *path = NULL;
     TRY(options->find_alt_file(options->context, name, &id, &fd, &path));
-    return debug_file_open(fd, path, DEBUG_FILE_WHOLE, options->notices, &readers->alt);
+    return debug_elf_open(fd, path, DEBUG_ELF_WHOLE, options->notices, &readers->alt);
 }
 
 // The file's sections, then the dwz file's.
@@ -57,15 +57,15 @@ static void load_section(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct readers *readers = context;
-    struct debug_file *file = index < TREE_SECTION_COUNT ? readers->file : readers->alt;
-    debug_file_section(file, (enum section_id)(index % TREE_SECTION_COUNT));
+    struct debug_elf *file = index < TREE_SECTION_COUNT ? readers->file : readers->alt;
+    debug_elf_section(file, (enum section_id)(index % TREE_SECTION_COUNT));
 }
 
 void readers_prepare(struct readers *readers)
 {
     if (!once_begin(&readers->prepared))
         return;
-    if (debug_file_has(readers->file, DEBUG_ALT_LINK)) {
+    if (debug_elf_has(readers->file, DEBUG_ALT_LINK)) {
         AUTO(error_destroyp) struct error *error = open_alt_file(readers);
         if (error)
             notices_add(readers->options->notices, "%s", error->message);
@@ -75,10 +75,10 @@ void readers_prepare(struct readers *readers)
     once_end(&readers->prepared);
 }
 
-static struct tree open_whole(struct debug_file *file)
+static struct tree open_whole(struct debug_elf *file)
 {
     struct tree_sections sections = tree_sections_of(file);
-    return tree_open(file, DEBUG_FILE_WHOLE, &sections);
+    return tree_open(file, DEBUG_ELF_WHOLE, &sections);
 }
 
 struct reader *readers_borrow(struct readers *readers)

@@ -15,7 +15,7 @@ struct reader {
 struct readers;
 
 // The arguments must outlive the result.
-NEVER_NULL struct readers *readers_create(struct debug_file *file,
+NEVER_NULL struct readers *readers_create(struct debug_elf *file,
                                           const struct debug_info_options *options);
 void readers_destroy(struct readers *readers);
 

@@ -6,11 +6,11 @@
 #include <dwarf.h>
 
 struct split_files {
-    struct debug_file *file;
+    struct debug_elf *file;
     const struct units *units;
     char *binary_path;
     struct once package_sought;
-    struct debug_file *package; // NULL if there is none.
+    struct debug_elf *package; // NULL if there is none.
 };
 
 // What a split unit takes from its skeleton.
@@ -22,7 +22,7 @@ struct skeleton {
     struct cursor ranges; // Before DWARF 5 these stay in the binary.
 };
 
-struct split_files *split_files_create(struct debug_file *file, const struct units *units,
+struct split_files *split_files_create(struct debug_elf *file, const struct units *units,
                                        const char *binary_path)
 {
     struct split_files *files = NEW(struct split_files);
@@ -32,7 +32,7 @@ struct split_files *split_files_create(struct debug_file *file, const struct uni
 
 void split_files_destroy(struct split_files *files)
 {
-    debug_file_close(files->package);
+    debug_elf_close(files->package);
     free(files->binary_path);
     free(files);
 }
@@ -42,7 +42,7 @@ static struct skeleton read_skeleton(const struct split_files *files, const stru
 {
     struct skeleton skeleton = {
         .address_table = units_address_table(files->units, unit),
-        .ranges = debug_file_section(files->file, DEBUG_RANGES),
+        .ranges = debug_elf_section(files->file, DEBUG_RANGES),
     };
     dwarf_cu_info(root->cu, NULL, NULL, NULL, NULL, &skeleton.id, &skeleton.address_size, NULL);
     if (dwarf_lowpc(root, &skeleton.base_address) != 0)
@@ -67,12 +67,12 @@ static struct cursor rebase_addresses(const struct skeleton *skeleton, struct sp
 }
 
 // False if the sections do not hold the skeleton's unit.
-static bool open_sections(const struct skeleton *skeleton, const struct debug_file *file,
+static bool open_sections(const struct skeleton *skeleton, const struct debug_elf *file,
                           struct tree_sections *sections, struct split_unit *split)
 {
     sections->by_id[DEBUG_ADDR] = rebase_addresses(skeleton, split);
     sections->by_id[DEBUG_RANGES] = skeleton->ranges;
-    split->tree = tree_open(file, DEBUG_FILE_SPLIT, sections);
+    split->tree = tree_open(file, DEBUG_ELF_SPLIT, sections);
     split->root.size = sections->by_id[DEBUG_INFO].left;
 
     Dwarf_CU *unit = NULL;
@@ -88,11 +88,11 @@ static bool open_sections(const struct skeleton *skeleton, const struct debug_fi
 }
 
 static struct error *open_file(const struct split_files *files, const char *path,
-                               struct debug_file **file)
+                               struct debug_elf **file)
 {
     AUTO_CLOSE int fd = -1;
     TRY(file_open(path, &fd, NULL));
-    return debug_file_open(fd, path, DEBUG_FILE_SPLIT, files->file->notices, file);
+    return debug_elf_open(fd, path, DEBUG_ELF_SPLIT, files->file->notices, file);
 }
 
 static bool open_in_package(struct split_files *files, const struct skeleton *skeleton,
@@ -106,7 +106,7 @@ static bool open_in_package(struct split_files *files, const struct skeleton *sk
     if (!files->package)
         return false;
     struct tree_sections sections = tree_sections_of(files->package);
-    return package_select_unit(debug_file_section(files->package, DEBUG_CU_INDEX), skeleton->id,
+    return package_select_unit(debug_elf_section(files->package, DEBUG_CU_INDEX), skeleton->id,
                                &sections) &&
            open_sections(skeleton, files->package, &sections, split);
 }
@@ -151,7 +151,7 @@ struct error *split_unit_open(struct split_files *files, const struct unit *unit
 void split_unit_close(struct split_unit *split)
 {
     tree_close(&split->tree);
-    debug_file_close(split->dwo);
+    debug_elf_close(split->dwo);
     free(split->address_table);
     *split = (struct split_unit){0};
 }

@@ -8,15 +8,15 @@ struct split_files;
 
 // Files are sought where they were compiled and beside `binary_path`, which is copied. The other
 // arguments must outlive the result.
-NEVER_NULL struct split_files *
-split_files_create(struct debug_file *file, const struct units *units, const char *binary_path);
+NEVER_NULL struct split_files *split_files_create(struct debug_elf *file, const struct units *units,
+                                                  const char *binary_path);
 void split_files_destroy(struct split_files *files);
 
 // A zeroed one may be closed.
 struct split_unit {
     struct unit_root root;
     struct tree tree;
-    struct debug_file *dwo; // NULL if the unit is in the package.
+    struct debug_elf *dwo; // NULL if the unit is in the package.
     uint8_t *address_table;
 };
 

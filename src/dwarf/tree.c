@@ -3,11 +3,11 @@
 #include <endian.h>
 #include <gelf.h>
 
-struct tree_sections tree_sections_of(struct debug_file *file)
+struct tree_sections tree_sections_of(struct debug_elf *file)
 {
     struct tree_sections sections;
     for (enum section_id id = 0; id < TREE_SECTION_COUNT; id++)
-        sections.by_id[id] = debug_file_section(file, id);
+        sections.by_id[id] = debug_elf_section(file, id);
     return sections;
 }
 
@@ -31,7 +31,7 @@ static void add_named_section(struct tree *tree, const char *name, const char *s
 
 // An ELF object that is being written holds its sections by reference. This one is never written,
 // so its descriptor only has to be valid.
-struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
+struct tree tree_open(const struct debug_elf *file, enum debug_elf_kind kind,
                       const struct tree_sections *sections)
 {
     struct tree tree = {.elf = must_exist(elf_begin(file->elf->fd, ELF_C_WRITE, NULL))};
@@ -39,7 +39,7 @@ struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
     bool big_endian = file->elf->swap != (BYTE_ORDER == BIG_ENDIAN);
     header->e_ident[EI_DATA] = big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 
-    const char *suffix = kind == DEBUG_FILE_SPLIT ? ".dwo" : "";
+    const char *suffix = kind == DEBUG_ELF_SPLIT ? ".dwo" : "";
     buffer_add_char(&tree.names, '\0');
     for (enum section_id id = 0; id < TREE_SECTION_COUNT; id++) {
         if (sections->by_id[id].left)

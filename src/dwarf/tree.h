@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "dwarf/debug_file.h"
+#include "dwarf/debug_elf.h"
 
 #include <elfutils/libdw.h>
 
@@ -18,10 +18,10 @@ struct tree {
     struct buffer names; // Of its sections.
 };
 
-struct tree_sections tree_sections_of(struct debug_file *file);
+struct tree_sections tree_sections_of(struct debug_elf *file);
 
 // `sections` come from `file`, and must outlive the tree.
-struct tree tree_open(const struct debug_file *file, enum debug_file_kind kind,
+struct tree tree_open(const struct debug_elf *file, enum debug_elf_kind kind,
                       const struct tree_sections *sections);
 void tree_close(struct tree *tree);
 

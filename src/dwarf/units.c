@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 struct units {
-    struct debug_file *file;
+    struct debug_elf *file;
     struct readers *readers;
 
     struct once listed;
@@ -15,7 +15,7 @@ struct units {
     struct span_map code; // A value is a unit's id.
 };
 
-struct units *units_create(struct debug_file *file, struct readers *readers)
+struct units *units_create(struct debug_elf *file, struct readers *readers)
 {
     struct units *units = NEW(struct units);
     *units = (struct units){file, readers};
@@ -55,7 +55,7 @@ static void add_unit(struct units *units, Dwarf_Die *root, uint64_t size)
 // False if it had to stop at damage.
 static bool add_units(struct units *units, Dwarf *dwarf)
 {
-    size_t section_size = debug_file_section(units->file, DEBUG_INFO).left;
+    size_t section_size = debug_elf_section(units->file, DEBUG_INFO).left;
     Dwarf_Off next;
     for (Dwarf_Off offset = 0; offset < section_size; offset = next) {
         size_t header_size;
@@ -75,7 +75,7 @@ static void list_units(struct units *units)
         return;
     AUTO(reader_returnp) struct reader *reader = readers_borrow(units->readers);
     if (!add_units(units, reader->tree.dwarf))
-        debug_file_note_damage(units->file, DEBUG_INFO);
+        debug_elf_note_damage(units->file, DEBUG_INFO);
     sort_keyed(units->by_line_table.items, units->by_line_table.count);
     sort_keyed(units->by_address_table.items, units->by_address_table.count);
     once_end(&units->listed);
@@ -91,7 +91,7 @@ static bool map_unit(struct units *units, Dwarf *dwarf, uint32_t id, size_t *bud
     ptrdiff_t position = 0;
     while (*budget && (position = dwarf_ranges(&root, position, &base, &start, &end)) > 0) {
         --*budget;
-        if (debug_file_is_code(units->file, start))
+        if (debug_elf_is_code(units->file, start))
             vec_push(&units->code, (struct span){start, end, id});
     }
     return position == 0;
@@ -101,11 +101,11 @@ static void map_units(struct units *units)
 {
     list_units(units);
     AUTO(reader_returnp) struct reader *reader = readers_borrow(units->readers);
-    size_t budget = units->all.count + 1 + debug_file_section(units->file, DEBUG_RANGES).left +
-                    debug_file_section(units->file, DEBUG_RNGLISTS).left;
+    size_t budget = units->all.count + 1 + debug_elf_section(units->file, DEBUG_RANGES).left +
+                    debug_elf_section(units->file, DEBUG_RNGLISTS).left;
     for (uint32_t id = 0; id < units->all.count; id++) {
         if (!map_unit(units, reader->tree.dwarf, id, &budget))
-            debug_file_note_damage(units->file, DEBUG_INFO);
+            debug_elf_note_damage(units->file, DEBUG_INFO);
     }
     span_map_finish(&units->code);
 }
@@ -130,7 +130,7 @@ struct cursor units_address_table(const struct units *units, const struct unit *
 {
     const struct keyed *tables = units->by_address_table.items;
     size_t next = count_up_to(tables, units->by_address_table.count, key, unit->address_table);
-    struct cursor section = debug_file_section(units->file, DEBUG_ADDR);
+    struct cursor section = debug_elf_section(units->file, DEBUG_ADDR);
     cursor_bytes(&section, unit->address_table);
     if (next == units->by_address_table.count)
         return section;

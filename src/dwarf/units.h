@@ -23,7 +23,7 @@ struct unit_root {
 struct units;
 
 // The arguments must outlive the result.
-NEVER_NULL struct units *units_create(struct debug_file *file, struct readers *readers);
+NEVER_NULL struct units *units_create(struct debug_elf *file, struct readers *readers);
 void units_destroy(struct units *units);
 
 // The id of the unit that holds the code at `address`, or NO_ID.

@@ -1,4 +1,4 @@
-#include "dwarf/debug_file.h"
+#include "dwarf/debug_elf.h"
 
 #include "base/parse.h"
 
@@ -22,19 +22,18 @@ const char *section_name(enum section_id id)
 }
 
 // SECTION_COUNT for a section that is of no use here.
-static enum section_id identify_section(const char *name, enum debug_file_kind kind)
+static enum section_id identify_section(const char *name, enum debug_elf_kind kind)
 {
     const char *stem = after_prefix(name, ".z") ?: after_prefix(name, ".");
     for (enum section_id id = 0; stem && id < SECTION_COUNT; id++) {
         const char *suffix = after_prefix(stem, section_names[id] + 1);
-        if (suffix &&
-            equals(suffix, kind == DEBUG_FILE_SPLIT && id != DEBUG_CU_INDEX ? ".dwo" : ""))
+        if (suffix && equals(suffix, kind == DEBUG_ELF_SPLIT && id != DEBUG_CU_INDEX ? ".dwo" : ""))
             return id;
     }
     return SECTION_COUNT;
 }
 
-static void add_section(struct debug_file *file, enum debug_file_kind kind,
+static void add_section(struct debug_elf *file, enum debug_elf_kind kind,
                         const struct elf_section *header)
 {
     if (header->flags & SHF_EXECINSTR)
@@ -47,12 +46,12 @@ static void add_section(struct debug_file *file, enum debug_file_kind kind,
         file->sections[id].header = header;
 }
 
-struct error *debug_file_open(int fd, const char *path, enum debug_file_kind kind,
-                              struct notices *notices, struct debug_file **file)
+struct error *debug_elf_open(int fd, const char *path, enum debug_elf_kind kind,
+                             struct notices *notices, struct debug_elf **file)
 {
     struct elf_file *elf;
     TRY(elf_file_open_fd(fd, path, &elf));
-    struct debug_file *opened = NEW(struct debug_file);
+    struct debug_elf *opened = NEW(struct debug_elf);
     opened->elf = elf;
     opened->notices = notices;
     vec_each(header, &elf->sections)
@@ -62,7 +61,7 @@ struct error *debug_file_open(int fd, const char *path, enum debug_file_kind kin
     return NULL;
 }
 
-void debug_file_close(struct debug_file *file)
+void debug_elf_close(struct debug_elf *file)
 {
     if (!file)
         return;
@@ -73,7 +72,7 @@ void debug_file_close(struct debug_file *file)
     free(file);
 }
 
-static void load_section(struct debug_file *file, enum section_id id)
+static void load_section(struct debug_elf *file, enum section_id id)
 {
     struct debug_section *section = &file->sections[id];
     AUTO(error_destroyp)
@@ -83,23 +82,23 @@ static void load_section(struct debug_file *file, enum section_id id)
                     error->message);
 }
 
-struct cursor debug_file_section(struct debug_file *file, enum section_id id)
+struct cursor debug_elf_section(struct debug_elf *file, enum section_id id)
 {
     struct debug_section *section = &file->sections[id];
-    if (debug_file_has(file, id) && once_begin(&section->loaded)) {
+    if (debug_elf_has(file, id) && once_begin(&section->loaded)) {
         load_section(file, id);
         once_end(&section->loaded);
     }
     return cursor_over(section->data.bytes, section->data.size, file->elf->swap);
 }
 
-const char *debug_file_string(struct debug_file *file, enum section_id id, uint64_t offset)
+const char *debug_elf_string(struct debug_elf *file, enum section_id id, uint64_t offset)
 {
-    struct cursor strings = debug_file_section(file, id);
+    struct cursor strings = debug_elf_section(file, id);
     return offset < strings.left ? (const char *)strings.next + offset : NULL;
 }
 
-void debug_file_note_damage(const struct debug_file *file, enum section_id id)
+void debug_elf_note_damage(const struct debug_elf *file, enum section_id id)
 {
     notices_add(
         file->notices,

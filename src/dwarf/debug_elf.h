@@ -25,9 +25,9 @@ enum section_id {
     SECTION_COUNT,
 };
 
-enum debug_file_kind {
-    DEBUG_FILE_WHOLE,
-    DEBUG_FILE_SPLIT, // Its sections are those whose names end in ".dwo".
+enum debug_elf_kind {
+    DEBUG_ELF_WHOLE,
+    DEBUG_ELF_SPLIT, // Its sections are those whose names end in ".dwo".
 };
 
 struct debug_section {
@@ -36,7 +36,7 @@ struct debug_section {
     struct section_data data;
 };
 
-struct debug_file {
+struct debug_elf {
     struct elf_file *elf;
     struct notices *notices;
     struct span_map code; // Where its executable sections lie.
@@ -44,32 +44,32 @@ struct debug_file {
 };
 
 // Reads the ELF headers. The descriptor is duplicated.
-MUST_CHECK struct error *debug_file_open(int fd, const char *path, enum debug_file_kind kind,
-                                         struct notices *notices, struct debug_file **file);
+MUST_CHECK struct error *debug_elf_open(int fd, const char *path, enum debug_elf_kind kind,
+                                        struct notices *notices, struct debug_elf **file);
 
 // Accepts NULL.
-void debug_file_close(struct debug_file *file);
-DEFINE_AUTO(struct debug_file *, debug_file_close)
+void debug_elf_close(struct debug_elf *file);
+DEFINE_AUTO(struct debug_elf *, debug_elf_close)
 
 const char *section_name(enum section_id id);
 
-static inline bool debug_file_has(const struct debug_file *file, enum section_id id)
+static inline bool debug_elf_has(const struct debug_elf *file, enum section_id id)
 {
     return file->sections[id].header != NULL;
 }
 
 // A section that is absent is empty. So is one that cannot be read, which gets a notice.
-struct cursor debug_file_section(struct debug_file *file, enum section_id id);
+struct cursor debug_elf_section(struct debug_elf *file, enum section_id id);
 
 // The string at `offset` in a section, or NULL if that lies outside.
-const char *debug_file_string(struct debug_file *file, enum section_id id, uint64_t offset);
+const char *debug_elf_string(struct debug_elf *file, enum section_id id, uint64_t offset);
 
 // Whether code can start at `address`. A linker that discards a function leaves its DWARF behind,
 // at 0 or at a tombstone such as -1, from where it may reach over real code.
-static inline bool debug_file_is_code(const struct debug_file *file, uint64_t address)
+static inline bool debug_elf_is_code(const struct debug_elf *file, uint64_t address)
 {
     return span_map_find(&file->code, address) != NULL;
 }
 
 // Adds the notice that a section's contents make no sense.
-void debug_file_note_damage(const struct debug_file *file, enum section_id id);
+void debug_elf_note_damage(const struct debug_elf *file, enum section_id id);
