@@ -34,13 +34,15 @@ bool line_program_parse(struct cursor *section, struct line_program *program)
 // Returns whether the opcode ends the sequence.
 static inline bool run_extended_opcode(struct cursor *opcodes, struct line_row *row)
 {
-    struct cursor operands = cursor_slice(opcodes, cursor_uleb128(opcodes));
-    uint8_t opcode = operands.left ? cursor_u8(&operands) : 0;
+    uint64_t size = cursor_uleb128(opcodes);
+    if (size == 0)
+        return false;
+    uint8_t opcode = cursor_u8(opcodes);
     if (opcode == DW_LNE_set_address)
-        row->address = cursor_unsigned(&operands, operands.left);
-    if (operands.failed)
-        cursor_fail(opcodes);
-    return opcode == DW_LNE_end_sequence;
+        row->address = cursor_unsigned(opcodes, size - 1);
+    else
+        cursor_bytes(opcodes, size - 1);
+    return opcode == DW_LNE_end_sequence && !opcodes->failed;
 }
 
 static inline void advance(const struct line_program *program, struct line_row *row,
@@ -49,7 +51,7 @@ static inline void advance(const struct line_program *program, struct line_row *
     row->address += instructions * program->instruction_size;
 }
 
-static inline enum line_step run_to_row(const struct line_program *program, struct cursor *opcodes,
+enum line_step line_program_step(const struct line_program *program, struct cursor *opcodes,
                                         struct line_row *row)
 {
     while (opcodes->left) {
@@ -93,18 +95,6 @@ static inline enum line_step run_to_row(const struct line_program *program, stru
         }
     }
     return LINE_PROGRAM_END;
-}
-
-enum line_step line_program_step(const struct line_program *program, struct cursor *opcodes,
-                                 struct line_row *row)
-{
-    // Local copies stay in registers; the originals might alias the bytes being read.
-    struct cursor rest = *opcodes;
-    struct line_row registers = *row;
-    enum line_step step = run_to_row(program, &rest, &registers);
-    *opcodes = rest;
-    *row = registers;
-    return step;
 }
 
 // Directory 0 is the compilation directory in every version.
