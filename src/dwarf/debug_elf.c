@@ -14,6 +14,7 @@ static const char *const section_names[SECTION_COUNT] = {
     [DEBUG_LINE] = ".debug_line",
     [DEBUG_CU_INDEX] = ".debug_cu_index",
     [DEBUG_ALT_LINK] = ".gnu_debugaltlink",
+    [DEBUG_SUP] = ".debug_sup",
 };
 
 const char *section_name(enum section_id id)

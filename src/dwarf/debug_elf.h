@@ -22,6 +22,7 @@ enum section_id {
     TREE_SECTION_COUNT,
     DEBUG_CU_INDEX = TREE_SECTION_COUNT,
     DEBUG_ALT_LINK,
+    DEBUG_SUP,
     SECTION_COUNT,
 };
 

@@ -5,7 +5,7 @@
 #define DEPTH_LIMIT 1024
 
 // Entries can share a list of ranges, and overlap, so that a small unit could ask for any amount of
-// work. A walk may take this many steps for each byte of the unit; real ones take under one.
+// work. A walk may take this many steps for each byte of the unit, far more than any needs.
 #define STEPS_PER_BYTE 256
 
 struct walker {

@@ -52,7 +52,7 @@ static inline void advance(const struct line_program *program, struct line_row *
 }
 
 enum line_step line_program_step(const struct line_program *program, struct cursor *opcodes,
-                                        struct line_row *row)
+                                 struct line_row *row)
 {
     while (opcodes->left) {
         unsigned opcode = cursor_u8(opcodes);

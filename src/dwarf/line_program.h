@@ -1,8 +1,9 @@
 // Decodes one line-number program of .debug_line, DWARF 2 to 5: its header, its list of files, and
 // its rows, one at a time.
 //
-// libdw can only expand a whole program into a sorted table of 48 bytes and more a row, and finds
-// it through .debug_info, which is several times larger than .debug_line and slower to inflate.
+// libdw can only expand a whole program into a sorted table of rows, which it reaches through
+// .debug_info, a section 3 to 12 times the size of .debug_line. Its sorting also mixes the rows of
+// discarded functions with those of real code.
 #pragma once
 
 #include "dwarf/debug_elf.h"

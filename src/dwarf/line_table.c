@@ -1,6 +1,6 @@
 #include "dwarf/line_table.h"
 
-// A search then takes about a microsecond, and the checkpoints are an eighth of the program's size.
+// A row takes about 5 bytes, so the checkpoints come to less than a tenth of the program's size.
 #define ROWS_PER_CHECKPOINT 64
 
 // Runs the next sequence, or the rest of the program. False if that is damaged.

@@ -70,6 +70,11 @@ void readers_prepare(struct readers *readers)
         if (error)
             notices_add(readers->options->notices, "%s", error->message);
     }
+    if (debug_elf_has(readers->file, DEBUG_SUP))
+        notices_add(readers->options->notices,
+                    "%s keeps names in a supplementary file, which is not supported, so inlined "
+                    "functions are missing; run dwz without --dwarf-5",
+                    readers->file->elf->path);
     size_t file_count = readers->alt ? 2 : 1;
     parallel_for(readers->options->jobs, file_count * TREE_SECTION_COUNT, load_section, readers);
     once_end(&readers->prepared);

@@ -11,7 +11,7 @@
 #include <zstd.h>
 
 // A section may hold SIZE_LIMIT bytes, and grow to RATIO_LIMIT times its compressed size plus
-// RATIO_ALLOWANCE. Real DWARF grows 2 to 30 times.
+// RATIO_ALLOWANCE. Most DWARF grows 2 to 10 times.
 #define SIZE_LIMIT (UINT64_C(8) << 30)
 #define RATIO_LIMIT 256
 #define RATIO_ALLOWANCE MIB

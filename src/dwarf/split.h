@@ -1,5 +1,5 @@
 // Split DWARF: finds the entries that a skeleton unit leaves to a .dwo file or a .dwp package.
-// libdw would map whatever path the skeleton names, and before 0.191 knows no packages.
+// libdw would map whatever path the skeleton names, and 0.188 knows no packages.
 #pragma once
 
 #include "dwarf/units.h"

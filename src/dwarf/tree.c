@@ -1,7 +1,6 @@
 #include "dwarf/tree.h"
 
 #include <endian.h>
-#include <gelf.h>
 
 struct tree_sections tree_sections_of(struct debug_elf *file)
 {

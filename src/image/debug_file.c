@@ -115,6 +115,7 @@ static struct error *open_dwarf(struct image *image)
         .notices = image->set->notices,
         .find_alt_file = find_alt_file,
         .context = image,
+        .binary_path = image->path,
     };
     return debug_info_open(file->fd, file->path, &options, &image->debug_info);
 }

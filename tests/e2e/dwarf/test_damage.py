@@ -1,6 +1,7 @@
 """DWARF that is missing, damaged or hostile gives a notice and no answer, never a crash."""
 import os
 import random
+import shutil
 import struct
 
 import pytest
@@ -107,6 +108,17 @@ def test_unusable_dwo_files(tmp_path, fate, notice):
     assert notices.count("\n") == 1
     assert all(len(answer) == 1 for answer in after)
     assert any("steps.h" in answer[0] for answer in after)
+
+
+def test_a_supplementary_file_is_named_as_unsupported(tmp_path):
+    need("dwz")
+    program = build_program(tmp_path, "gcc", "-gdwarf-5")
+    twin = shutil.copy(program, tmp_path / "twin")
+    assert_only_loses(
+        program,
+        lambda: run("dwz", "--dwarf-5", "-m", tmp_path / "shared", program, twin),
+        "supplementary file",
+    )
 
 
 def test_unsupported_relocations_are_named(tmp_path):
