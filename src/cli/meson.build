@@ -7,6 +7,8 @@ sources += files(
   'help.c',
   'input.c',
   'options.c',
+  'record.c',
+  'record_options.c',
   'report.c',
   'session.c',
 )

@@ -16,4 +16,6 @@ sources += files(
   'source.c',
   'tracepoints.c',
   'window.c',
+  'writer.c',
+  'writer_encode.c',
 )

@@ -1,0 +1,94 @@
+// singe record: samples a command, running tasks or whole CPUs into perf.data.
+#include "base/parse.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/record_options.h"
+#include "record/recorder.h"
+
+#include <inttypes.h>
+
+struct options {
+    struct record_options record;
+    bool quiet;
+    bool verbose;
+};
+
+static const struct option_spec message_specs[] = {
+    {"quiet", 'q', OPTION_FLAG, offsetof(struct options, quiet), .help = "Print only errors"},
+    {"verbose", 'v', OPTION_FLAG, offsetof(struct options, verbose),
+     .help = "Show each event's attributes"},
+    {0},
+};
+
+static void show_attributes(const struct event_list *list)
+{
+    vec_each(event, &list->events)
+        console_say("%s: type: %u, config: %#" PRIx64, event->name, event->attr.type,
+                    event->attr.config);
+}
+
+static void show_summary(const struct record_options *options, const struct event_list *list,
+                         const struct record_summary *summary)
+{
+    AUTO_BUFFER struct buffer names = {0};
+    size_t count = 0;
+    vec_each(event, &list->events)
+        if (!equals(event->name, "dummy:u") || event == list->events.items)
+            buffer_format(&names, "%s%s", count++ ? ", " : "", event->name);
+    if (count > 4) {
+        names.count = 0;
+        buffer_format(&names, "%zu events", count);
+    }
+    console_say("wrote %" PRIu64 " sample%s of %s to %s (%.3f MB)", summary->samples,
+                summary->samples == 1 ? "" : "s", buffer_string(&names),
+                equals(options->output, "-") ? "standard output" : options->output,
+                (double)summary->bytes / (double)MIB);
+    if (summary->lost)
+        console_say("lost %" PRIu64 " samples (%.2f%%); raise -m, or sample less often",
+                    summary->lost, percent_of(summary->lost, summary->lost + summary->samples));
+}
+
+static struct error *run(const void *parsed, struct invocation *invocation)
+{
+    const struct options *options = parsed;
+    struct record_options request = options->record;
+    request.command = invocation->operand_count ? invocation->operands : NULL;
+    request.command_line = invocation->command_line;
+    request.notices = &invocation->notices;
+    invocation->quiet = options->quiet;
+
+    AUTO(recorder_destroyp) struct recorder *recorder = NULL;
+    TRY(recorder_create(&request, &recorder));
+    if (options->verbose)
+        show_attributes(recorder_events(recorder));
+
+    struct record_summary summary;
+    struct error *error = recorder_run(recorder, &summary);
+    invocation->status = summary.command_status;
+    if (!error && !options->quiet)
+        show_summary(&request, recorder_events(recorder), &summary);
+    return error;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Sample a program into perf.data",
+    .operands = "[--] [COMMAND [ARGUMENT...]]",
+    .max_operands = SIZE_MAX,
+    .operands_end_options = true,
+    .groups =
+        (const struct option_group[]){
+            {"Target", record_target_specs, offsetof(struct options, record)},
+            {"Events", record_event_specs, offsetof(struct options, record)},
+            {"In each sample", record_sample_specs, offsetof(struct options, record)},
+            {"Output", record_output_specs, offsetof(struct options, record)},
+            {"Messages", message_specs},
+            {0},
+        },
+    .defaults = &(const struct options){.record.output = "perf.data"},
+    .options_size = sizeof(struct options),
+    .examples = "singe record ./program\n"
+                "singe record -g -p 1234 -- sleep 10\n"
+                "singe record --call-graph dwarf -e page-faults -c 1 ./program",
+    .run = run,
+};

@@ -1,0 +1,49 @@
+// The open events of a recording: a counter for each event, thread and CPU, and for each CPU one
+// ring that all of its counters write to.
+#pragma once
+
+#include "record/events.h"
+#include "record/ring.h"
+#include "record/target.h"
+
+#include <poll.h>
+
+struct counter {
+    int fd;
+    uint32_t event;
+    uint32_t cpu; // An index into `cpus`.
+};
+
+struct cpu_counters {
+    struct ring ring;
+    int ring_fd;     // Of the counter that owns the ring.
+    VEC(int) living; // The counters that may still write to it.
+};
+
+// Starts zeroed.
+struct counters {
+    VEC(struct counter) all;
+    ID_TABLE(uint64_t) ids;        // The kernel's, in the order of `all`.
+    VEC(struct cpu_counters) cpus; // In the order of the target's `online`.
+    bool may_overlap;              // Some thread may have both its own and inherited counters.
+};
+
+// Opens the events, disabled. Where the kernel demands it they are changed, as far as the user's
+// request allows. `tracker` is the event that opens on every CPU.
+MUST_CHECK struct error *counters_open(struct counters *counters, struct event_list *list,
+                                       uint32_t tracker, const struct target *target,
+                                       const struct record_options *options);
+
+// Starts or stops all counters of the event that leads a group.
+void counters_switch(const struct counters *counters, uint32_t event, bool on);
+
+// Fills in one entry for each CPU, to wait until its ring needs draining.
+void counters_watch(const struct counters *counters, struct pollfd *entries);
+
+// Takes note of what poll() has found. False once every thread that was followed has ended.
+bool counters_update(struct counters *counters, const struct pollfd *entries);
+
+// How many records the counter has lost to a full ring; 0 if the kernel does not say.
+uint64_t counter_lost(const struct counter *counter, const struct event_list *list);
+
+void counters_deinit(struct counters *counters);

@@ -1,0 +1,14 @@
+// Describes this machine and this run for a recording's header.
+#pragma once
+
+#include "perfdata/writer.h"
+#include "record/events.h"
+#include "record/target.h"
+
+MUST_CHECK struct error *machine_describe(const struct record_options *options,
+                                          const struct target *target,
+                                          const struct event_list *list,
+                                          struct feature_set *features);
+
+// Nanoseconds on the given clock.
+uint64_t clock_now(clockid_t clock);

@@ -1,0 +1,91 @@
+// What to record, and how. A zeroed structure with a command, an output and `notices` is a request
+// for the defaults. All that it points to must outlive the recorder.
+#pragma once
+
+#include "base/notices.h"
+
+// One -e, with the --filter that follows it.
+struct event_request {
+    const char *text;
+    const char *filter; // NULL for none.
+    struct event_request *next;
+};
+
+enum call_graph_mode {
+    CALL_GRAPH_NONE,
+    CALL_GRAPH_FRAME_POINTER,
+    CALL_GRAPH_DWARF,
+    CALL_GRAPH_LBR,
+};
+
+struct call_graph {
+    enum call_graph_mode mode;
+    uint32_t stack_size; // For DWARF; 0 for the default.
+    uint16_t depth;      // 0 for the kernel's limit.
+    bool defer;          // The user part is collected on the return to user space.
+};
+
+// A stretch of the run, in milliseconds from its start.
+struct interval {
+    uint64_t start;
+    uint64_t end; // UINT64_MAX if it has none.
+};
+
+struct schedule {
+    const struct interval *intervals; // Ascending.
+    size_t count;                     // 0 to sample throughout.
+};
+
+struct sample_clock {
+    bool chosen;
+    int32_t id;
+};
+
+#define FREQUENCY_MAX UINT64_MAX
+
+// What goes into each sample, and how often one is taken.
+struct sampling_options {
+    uint64_t frequency; // 0 for the default, or FREQUENCY_MAX.
+    uint64_t period;    // 0 to go by frequency.
+    bool strict_frequency;
+    struct call_graph call_graph;
+    uint64_t branch_filter; // PERF_SAMPLE_BRANCH_*
+    uint64_t user_registers, interrupt_registers;
+    uint64_t fields; // PERF_SAMPLE_*, beyond those that the rest imply.
+    struct sample_clock clock;
+    bool data_mappings;
+    bool switch_events;
+    bool all_user, all_kernel;
+    bool user_callchains, kernel_callchains;
+};
+
+enum inheritance {
+    INHERIT_DEFAULT, // Children are followed, except those of `tids`.
+    INHERIT_YES,
+    INHERIT_NO,
+};
+
+// Whom to sample. With none of these it is the command, and with no command, the whole machine.
+struct target_options {
+    const char *pids, *tids, *cpus; // Lists such as "0,2-5", or NULL.
+    bool all_cpus;
+    enum inheritance inheritance;
+};
+
+struct record_options {
+    char **command; // Ends with NULL. NULL for none.
+    struct target_options target;
+    struct event_request *events; // NULL for the best event that works here.
+    struct sampling_options sampling;
+    struct schedule schedule;
+    uint64_t ring_pages; // A power of two; 0 for the default.
+
+    const char *output; // "-" for standard output.
+    uint64_t compression_level;
+    bool no_build_ids;
+    bool no_build_id_cache;
+    bool all_build_ids;  // Counts every mapped binary as sampled.
+    char **command_line; // For the header. Ends with NULL.
+
+    struct notices *notices;
+};

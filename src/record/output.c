@@ -1,0 +1,66 @@
+#include "record/output.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct error *open_stream(struct output *output, int fd)
+{
+    output->fd = fd;
+    output->is_pipe = true;
+    if (fd < 0)
+        return error_from_errno("cannot write to %s", output->name);
+    if (isatty(fd))
+        return error_create("%s is a terminal; send the recording to a pipe or a file",
+                            output->name);
+    return NULL;
+}
+
+struct error *output_open(struct output *output, const char *path)
+{
+    *output = (struct output){.fd = -1, .name = path};
+    if (equals(path, "-") || equals(path, "/dev/stdout")) {
+        output->name = "standard output";
+        output->is_stdout = true;
+        return open_stream(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    }
+    if (!*path)
+        return error_create("the output file's name is empty");
+    struct stat status;
+    bool is_descriptor = after_prefix(path, "/dev/fd/") || equals(path, "/dev/stderr");
+    if (is_descriptor || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return open_stream(output, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
+
+    // A link is replaced, not followed: in a shared folder it may be somebody else's trap.
+    AUTO_FREE char *temporary = xformat("%s.XXXXXX", path);
+    output->fd = mkostemp(temporary, O_CLOEXEC);
+    if (output->fd < 0)
+        return error_from_errno("cannot create %s", path);
+    output->temporary = TAKE(temporary);
+    return NULL;
+}
+
+struct error *output_commit(struct output *output)
+{
+    if (!output->temporary)
+        return NULL;
+    AUTO_FREE char *old = xformat("%s.old", output->name);
+    struct stat status;
+    if (stat(output->name, &status) == 0 && status.st_size && rename(output->name, old) != 0)
+        return error_from_errno("cannot rename %s to %s", output->name, old);
+    if (rename(output->temporary, output->name) != 0)
+        return error_from_errno("cannot create %s", output->name);
+    free(TAKE(output->temporary));
+    return NULL;
+}
+
+void output_close(struct output *output)
+{
+    if (output->temporary)
+        unlink(output->temporary);
+    free(TAKE(output->temporary));
+    file_close(&output->fd);
+}

@@ -1,0 +1,22 @@
+// Where a recording goes. A file is written under a temporary name until recording has begun, so a
+// failed start leaves the previous recording alone.
+#pragma once
+
+#include "base/error.h"
+
+struct output {
+    int fd;
+    bool is_pipe;
+    bool is_stdout;
+    const char *name; // For messages.
+    char *temporary;  // NULL once committed.
+};
+
+// `path` is "-" for standard output.
+MUST_CHECK struct error *output_open(struct output *output, const char *path);
+
+// Renames the previous recording to PATH.old, and puts the new one in its place.
+MUST_CHECK struct error *output_commit(struct output *output);
+
+// Removes a file that was not committed.
+void output_close(struct output *output);

@@ -1,0 +1,337 @@
+#include "record/recorder.h"
+
+#include "base/file.h"
+#include "record/attributes.h"
+#include "record/counters.h"
+#include "record/machine.h"
+#include "record/observer.h"
+#include "record/output.h"
+#include "record/signals.h"
+#include "record/synthesize.h"
+#include "record/workload.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <time.h>
+
+// The rings are drained at least this often. That bounds what kill -9 can lose, and how soon after
+// its start a binary may be replaced without harm.
+#define ROUND_MILLISECONDS 50
+
+// How long the command gets to act on an interrupt before it is sent SIGTERM.
+#define GRACE_MILLISECONDS 1000
+
+#define WRITE_BATCH (256 * KIB)
+
+struct recorder {
+    const struct record_options *options;
+    struct target target;
+    struct event_list list;
+    uint32_t tracker;
+    struct signals signals;
+    struct workload workload;
+    struct counters counters;
+    struct output output;
+    struct writer *writer;
+    struct observer *observer;
+
+    struct buffer records; // Observed, and not yet written.
+    size_t switches;       // How many ends of the schedule's intervals have passed.
+    struct stop_request stop;
+};
+
+static uint64_t milliseconds_now(void)
+{
+    return clock_now(CLOCK_MONOTONIC) / (NANOSECONDS_PER_SECOND / 1000);
+}
+
+// There is a descriptor for each event, thread and CPU. The command has been forked by now, so it
+// keeps the limit that it would have had.
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static struct error *start_writer(struct recorder *recorder)
+{
+    AUTO(feature_set_deinit) struct feature_set features = {0};
+    TRY(machine_describe(recorder->options, &recorder->target, &recorder->list, &features));
+
+    AUTO_VEC VEC(struct written_event) events = {0};
+    vec_each(event, &recorder->list.events)
+        vec_push(&events, (struct written_event){event->attr, event->name, event->group_name,
+                                                 event->group_size});
+    const struct counters *counters = &recorder->counters;
+    for (size_t i = 0; i < counters->all.count; i++)
+        vec_push(&events.items[counters->all.items[i].event].ids, counters->ids.keys.items[i]);
+
+    struct writer_options options = {
+        .fd = recorder->output.fd,
+        .path = recorder->output.name,
+        .is_pipe = recorder->output.is_pipe,
+        .compression_level = (int)recorder->options->compression_level,
+        .events = events.items,
+        .event_count = events.count,
+    };
+    struct error *error = writer_create(&options, &features, &recorder->writer);
+    vec_each(event, &events)
+        vec_deinit(&event->ids);
+    return error;
+}
+
+static struct error *prepare(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    TRY(target_init(&recorder->target, &options->target, options->command != NULL));
+    TRY(attributes_prepare(&recorder->list, options, &recorder->target, &recorder->tracker));
+    TRY(output_open(&recorder->output, options->output));
+    TRY(signals_init(&recorder->signals));
+    if (options->command)
+        TRY(workload_fork(&recorder->workload, options->command, &recorder->signals.original_mask,
+                          recorder->output.is_stdout));
+    if (recorder->target.kind == TARGET_COMMAND)
+        vec_push(&recorder->target.tasks, (uint32_t)recorder->workload.pid);
+
+    raise_descriptor_limit();
+    TRY(counters_open(&recorder->counters, &recorder->list, recorder->tracker, &recorder->target,
+                      options));
+    recorder->observer =
+        observer_create(options, &recorder->list, recorder->tracker, &recorder->counters);
+    return start_writer(recorder);
+}
+
+struct error *recorder_create(const struct record_options *options, struct recorder **recorder)
+{
+    AUTO(recorder_destroyp) struct recorder *created = NEW(struct recorder);
+    created->options = options;
+    created->list.pmu_root = SYSFS_PMU_ROOT;
+    created->signals.fd = created->output.fd = -1;
+    TRY(prepare(created));
+    *recorder = TAKE(created);
+    return NULL;
+}
+
+const struct event_list *recorder_events(const struct recorder *recorder)
+{
+    return &recorder->list;
+}
+
+// The tracker is left running if it is there for nothing else.
+static void switch_sampling(const struct recorder *recorder, bool on)
+{
+    for (uint32_t event = 0; event < recorder->list.events.count; event++)
+        if (recorder->list.events.items[event].group_size && (!event || event != recorder->tracker))
+            counters_switch(&recorder->counters, event, on);
+}
+
+static struct error *drain_rings(struct recorder *recorder, bool ends_round)
+{
+    struct buffer *records = &recorder->records;
+    bool any = records->count != 0;
+    vec_each(cpu, &recorder->counters.cpus) {
+        if (records->count >= WRITE_BATCH)
+            TRY(writer_write(recorder->writer, records, false));
+        size_t start = records->count;
+        if (cpu->ring.control)
+            ring_drain(&cpu->ring, records);
+        any |= records->count > start;
+        observer_scan(recorder->observer, records, start);
+    }
+    if (any)
+        TRY(writer_write(recorder->writer, records, ends_round));
+    if (ends_round)
+        observer_end_round(recorder->observer);
+    return NULL;
+}
+
+static bool samples_kernel(const struct event_list *list)
+{
+    vec_each(event, &list->events)
+        if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
+            return true;
+    return false;
+}
+
+// No round may end here: a reader would then take samples before it knows their mappings.
+static struct error *describe_what_runs(struct recorder *recorder)
+{
+    const struct target *target = &recorder->target;
+    const struct event_spec *events = recorder->list.events.items;
+    AUTO(synthesizer_deinit)
+    struct synthesizer synthesizer = {&recorder->records, &events->attr,
+                                      &events[recorder->tracker].attr};
+    if (samples_kernel(&recorder->list))
+        synthesize_kernel(&synthesizer, recorder->options->notices);
+
+    AUTO_VEC u32_vec processes = {0};
+    if (target->kind == TARGET_COMMAND)
+        synthesize_comm(&synthesizer, *target->tasks.items, *target->tasks.items,
+                        path_base(recorder->workload.name));
+    else
+        target_list_processes(target, &processes);
+
+    vec_each(process, &processes) {
+        synthesize_process(&synthesizer, *process);
+        if (recorder->records.count >= WRITE_BATCH / 8) {
+            observer_scan(recorder->observer, &recorder->records, 0);
+            TRY(drain_rings(recorder, false));
+        }
+    }
+    encode_record_end(&recorder->records,
+                      encode_record_begin(&recorder->records, RECORD_FINISHED_INIT, 0));
+    observer_scan(recorder->observer, &recorder->records, 0);
+    return drain_rings(recorder, false);
+}
+
+// Tracking starts before /proc is read, so that no change falls between the two.
+static struct error *begin(struct recorder *recorder)
+{
+    bool attaching = recorder->target.kind != TARGET_COMMAND;
+    if (attaching && recorder->tracker)
+        counters_switch(&recorder->counters, recorder->tracker, true);
+    else if (attaching)
+        switch_sampling(recorder, true);
+    TRY(describe_what_runs(recorder));
+    if (attaching && !recorder->options->schedule.count)
+        switch_sampling(recorder, true);
+    if (recorder->workload.pid)
+        TRY(workload_release(&recorder->workload));
+    return output_commit(&recorder->output);
+}
+
+// Starts and stops sampling as is due `elapsed` milliseconds into the run. Returns how long to wait
+// before the next round, or -1 if the last interval is over.
+static int follow_schedule(struct recorder *recorder, uint64_t elapsed)
+{
+    const struct schedule *schedule = &recorder->options->schedule;
+    for (; recorder->switches < 2 * schedule->count; recorder->switches++) {
+        const struct interval *interval = &schedule->intervals[recorder->switches / 2];
+        bool on = recorder->switches % 2 == 0;
+        uint64_t due = on ? interval->start : interval->end;
+        if (due > elapsed)
+            return (int)MIN(due - elapsed, (uint64_t)ROUND_MILLISECONDS);
+        switch_sampling(recorder, on);
+    }
+    return schedule->count ? -1 : ROUND_MILLISECONDS;
+}
+
+static struct error *record_rounds(struct recorder *recorder)
+{
+    size_t count = 1 + recorder->counters.cpus.count;
+    AUTO_FREE struct pollfd *entries = NEW_ARRAY(struct pollfd, count);
+    entries[0] = (struct pollfd){recorder->signals.fd, POLLIN};
+    uint64_t start = milliseconds_now();
+    for (int timeout; (timeout = follow_schedule(recorder, milliseconds_now() - start)) >= 0;) {
+        counters_watch(&recorder->counters, entries + 1);
+        if (poll(entries, count, timeout) < 0 && errno != EINTR)
+            return error_from_errno("cannot wait for samples");
+        if (entries[0].revents) {
+            recorder->stop = signals_take(&recorder->signals);
+            if (workload_reap(&recorder->workload) || recorder->stop.number)
+                break;
+        }
+        // A command is waited for even if it has shed its counters, as a set-uid program does.
+        if (!counters_update(&recorder->counters, entries + 1) &&
+            recorder->target.kind != TARGET_COMMAND)
+            break;
+        TRY(drain_rings(recorder, true));
+    }
+    return NULL;
+}
+
+static uint64_t add_lost_samples(struct recorder *recorder)
+{
+    const struct counters *counters = &recorder->counters;
+    uint64_t total = 0;
+    for (size_t i = 0; i < counters->all.count; i++) {
+        const struct counter *counter = &counters->all.items[i];
+        uint64_t lost = counter_lost(counter, &recorder->list);
+        if (lost)
+            synthesize_lost_samples(&recorder->records,
+                                    &recorder->list.events.items[counter->event].attr,
+                                    counters->ids.keys.items[i], lost);
+        total += lost;
+    }
+    return total;
+}
+
+static struct error *finish_file(struct recorder *recorder, struct record_summary *summary)
+{
+    summary->lost = add_lost_samples(recorder);
+    TRY(drain_rings(recorder, true));
+
+    AUTO(feature_set_deinit) struct feature_set features = {0};
+    const struct observed *observed = observer_finish(recorder->observer, &features);
+    TRY(writer_finish(recorder->writer, &features));
+    summary->samples = observed->samples;
+    summary->lost = MAX(summary->lost, observed->lost);
+    summary->bytes = writer_size(recorder->writer);
+    return NULL;
+}
+
+// Waits until the command ends, `deadline` passes or a stop is asked for again.
+static void await_command(struct recorder *recorder, uint64_t deadline)
+{
+    struct pollfd entry = {recorder->signals.fd, POLLIN};
+    while (recorder->workload.pid && !workload_reap(&recorder->workload) &&
+           milliseconds_now() < deadline) {
+        poll(&entry, 1, ROUND_MILLISECONDS);
+        if (signals_take(&recorder->signals).number)
+            return;
+    }
+}
+
+// The command may need long to shut down cleanly, so only a repeated request kills it.
+static void end_command(struct recorder *recorder)
+{
+    struct workload *workload = &recorder->workload;
+    const struct stop_request *stop = &recorder->stop;
+    if (workload->pid && stop->number && stop->number != SIGTERM) {
+        if (!stop->from_terminal)
+            kill(workload->pid, stop->number);
+        await_command(recorder, milliseconds_now() + GRACE_MILLISECONDS);
+    }
+    if (workload->pid && workload->released) {
+        kill(workload->pid, SIGTERM);
+        await_command(recorder, UINT64_MAX);
+    }
+    workload_kill(workload);
+}
+
+struct error *recorder_run(struct recorder *recorder, struct record_summary *summary)
+{
+    *summary = (struct record_summary){0};
+    struct error *error = begin(recorder) ?: record_rounds(recorder);
+    switch_sampling(recorder, false);
+    error = error ?: finish_file(recorder, summary);
+
+    bool cut_short = recorder->workload.pid != 0;
+    if (error && cut_short && recorder->workload.released)
+        notices_add(recorder->options->notices, "%s was ended, as it can no longer be recorded",
+                    recorder->workload.name);
+    end_command(recorder);
+    observer_save(recorder->observer);
+
+    // If singe has ended the command of its own accord, the status says nothing of the command.
+    if (!cut_short || recorder->stop.number)
+        summary->command_status = recorder->workload.status;
+    return error;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    workload_kill(&recorder->workload);
+    observer_destroy(recorder->observer);
+    writer_destroy(recorder->writer);
+    output_close(&recorder->output);
+    counters_deinit(&recorder->counters);
+    signals_deinit(&recorder->signals);
+    event_list_deinit(&recorder->list);
+    target_deinit(&recorder->target);
+    vec_deinit(&recorder->records);
+    free(recorder);
+}

@@ -1,0 +1,34 @@
+// Reads the values of recording options, in perf's notation. Errors say what would be accepted.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "record/options.h"
+
+// "fp[,DEPTH][,defer]", "dwarf[,SIZE]", "lbr" or "no".
+MUST_CHECK struct error *parse_call_graph(const char *text, struct call_graph *call_graph);
+
+// The size of a stack copy, in bytes.
+MUST_CHECK struct error *parse_stack_size(const char *text, uint32_t *size);
+
+// Such as "any_call,u".
+MUST_CHECK struct error *parse_branch_filter(const char *text, uint64_t *filter);
+
+// Such as "ax,sp", or "all".
+MUST_CHECK struct error *parse_registers(const char *text, uint64_t *mask);
+
+// The registers that this architecture can sample; 0 if singe does not know them.
+uint64_t all_registers(void);
+
+// Such as "monotonic", "CLOCK_BOOTTIME" or a number.
+MUST_CHECK struct error *parse_clock(const char *text, struct sample_clock *clock);
+
+// A number, which may end in K or M, or "max".
+MUST_CHECK struct error *parse_frequency(const char *text, uint64_t *frequency);
+
+// A number of pages, or a size that ends in B, K, M or G. Rounds up to a power of two.
+MUST_CHECK struct error *parse_ring_pages(const char *text, uint64_t *pages);
+
+// A delay, or ranges such as "10-20,30-40", in milliseconds.
+MUST_CHECK struct error *parse_schedule(const char *text, struct arena *arena,
+                                        struct schedule *schedule);

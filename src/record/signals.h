@@ -1,0 +1,26 @@
+// Turns the signals that matter to a recording into something that poll() can wait for, and makes a
+// closed pipe or a file size limit an error instead of a death. No handler is installed.
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+
+struct signals {
+    int fd;
+    sigset_t original_mask;
+};
+
+struct stop_request {
+    int number;         // 0 if there is none.
+    bool from_terminal; // If so, the whole foreground process group has had it.
+};
+
+// Blocks the signals in the calling thread, and so in those that it starts later.
+MUST_CHECK struct error *signals_init(struct signals *signals);
+
+// Takes all pending signals, and returns the last that asks for a stop.
+struct stop_request signals_take(const struct signals *signals);
+
+// Does nothing if `fd` is negative.
+void signals_deinit(struct signals *signals);

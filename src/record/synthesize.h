@@ -1,0 +1,52 @@
+// Makes the records that the kernel would have written, had the recording been there from the
+// start: those of running tasks, of the kernel and its modules. Their time is 0.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/build_id.h"
+#include "base/notices.h"
+#include "perfdata/attr.h"
+
+#define KERNEL_IMAGE_NAME "[kernel.kallsyms]"
+
+struct file_identity {
+    uint64_t device, inode;
+};
+
+// Starts zeroed but for its first three members.
+struct synthesizer {
+    struct buffer *out;
+    const struct event_attr *first;   // A record without an id is read in the first event's layout.
+    const struct event_attr *tracker; // Its flags say which mappings are wanted, and how.
+
+    ID_TABLE(struct file_identity) files;
+    VEC(struct build_id) build_ids; // In the order of `files`.
+};
+
+struct synthetic_mapping {
+    uint32_t pid, tid;
+    uint64_t start, end, offset;
+    uint32_t major, minor;
+    uint64_t inode;
+    uint32_t protection, flags;
+    uint16_t cpu_mode;
+    struct build_id build_id;
+    const char *path;
+};
+
+void synthesize_mapping(const struct synthesizer *synthesizer,
+                        const struct synthetic_mapping *mapping);
+
+void synthesize_comm(const struct synthesizer *synthesizer, uint32_t pid, uint32_t tid,
+                     const char *name);
+
+// The threads and mappings of a process; nothing if it has ended.
+void synthesize_process(struct synthesizer *synthesizer, uint32_t pid);
+
+void synthesize_kernel(const struct synthesizer *synthesizer, struct notices *notices);
+
+// How many samples the counter `id` of an event has lost.
+void synthesize_lost_samples(struct buffer *out, const struct event_attr *attr, uint64_t id,
+                             uint64_t count);
+
+void synthesizer_deinit(struct synthesizer *synthesizer);

@@ -1,0 +1,89 @@
+#include "record/workload.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// As shells have them.
+#define STATUS_NOT_EXECUTABLE 126
+#define STATUS_NOT_FOUND 127
+#define STATUS_SIGNAL_BASE 128
+
+static _Noreturn void run_child(int channel, char **command, const sigset_t *signal_mask,
+                                bool spare_stdout)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (spare_stdout)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    char go;
+    if (read(channel, &go, 1) != 1)
+        _exit(EXIT_FAILURE);
+    sigprocmask(SIG_SETMASK, signal_mask, NULL);
+    execvp(command[0], command);
+    int code = errno;
+    send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+    _exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+struct error *workload_fork(struct workload *workload, char **command, const sigset_t *signal_mask,
+                            bool spare_stdout)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_from_errno("cannot run %s", command[0]);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], command, signal_mask, spare_stdout);
+    }
+    struct error *error = pid < 0 ? error_from_errno("cannot run %s", command[0]) : NULL;
+    close(ends[1]);
+    if (error)
+        close(ends[0]);
+    else
+        *workload = (struct workload){.pid = pid, .channel = ends[0], .name = command[0]};
+    return error;
+}
+
+static bool wait_for(struct workload *workload, int flags)
+{
+    int status;
+    if (!workload->pid || waitpid(workload->pid, &status, flags) != workload->pid)
+        return false;
+    workload->status =
+        WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    workload->pid = 0;
+    file_close(&workload->channel);
+    return true;
+}
+
+struct error *workload_release(struct workload *workload)
+{
+    // A successful exec closes the other end.
+    int code;
+    if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1)
+        return error_from_errno("cannot run %s", workload->name);
+    if (read(workload->channel, &code, sizeof(code)) != sizeof(code)) {
+        workload->released = true;
+        return NULL;
+    }
+    wait_for(workload, 0);
+    errno = code;
+    return error_from_errno("cannot run %s", workload->name);
+}
+
+bool workload_reap(struct workload *workload)
+{
+    return wait_for(workload, WNOHANG);
+}
+
+void workload_kill(struct workload *workload)
+{
+    if (workload->pid)
+        kill(workload->pid, SIGKILL);
+    wait_for(workload, 0);
+}

@@ -1,0 +1,29 @@
+// The recorded command. It is forked first and held back, so that counters can be attached before
+// it executes anything.
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+
+struct workload {
+    pid_t pid; // 0 if there is none, or once it has been reaped.
+    int channel;
+    const char *name;
+    bool released;
+    int status; // Once it has ended, as a shell would give it.
+};
+
+// The command gets `signal_mask`, and the limits that this process has now. It is sent SIGTERM if
+// the calling thread dies. With `spare_stdout`, its standard output goes to standard error.
+MUST_CHECK struct error *workload_fork(struct workload *workload, char **command,
+                                       const sigset_t *signal_mask, bool spare_stdout);
+
+// Lets it run, and fails if it cannot be executed.
+MUST_CHECK struct error *workload_release(struct workload *workload);
+
+// True if it has just been found to have ended. Does not wait.
+bool workload_reap(struct workload *workload);
+
+// Ends it at once if it is still there.
+void workload_kill(struct workload *workload);
