@@ -71,32 +71,35 @@ static int open_if_elf(const char *path)
     return fd;
 }
 
-// The kernel comes last, as in perf.
-static int compare_images(const void *a, const void *b)
+typedef VEC(struct recorded_build_id) build_id_vec;
+
+static int compare_entries(const void *a, const void *b)
 {
-    const struct image *left = *(struct image *const *)a, *right = *(struct image *const *)b;
-    const struct mapped_file *first = image_mapped_file(left), *second = image_mapped_file(right);
-    return COMPARE(first->kind == MAPPED_KERNEL, second->kind == MAPPED_KERNEL)
-               ?: strcmp(image_path(left), image_path(right))
-               ?: memcmp(first->build_id.bytes, second->build_id.bytes, BUILD_ID_MAX);
+    const struct recorded_build_id *left = a, *right = b;
+    return strcmp(left->path, right->path) ?: memcmp(left->id.bytes, right->id.bytes, BUILD_ID_MAX);
 }
 
-static struct error *list_hits(struct buffer *text, struct session *session)
+static void add_sorted_rows(struct buffer *text, build_id_vec *entries)
+{
+    vec_sort(entries, compare_entries);
+    vec_each(entry, entries) {
+        if (entry == entries->items || compare_entries(entry - 1, entry))
+            add_row(text, &entry->id, entry->path);
+    }
+}
+
+static struct error *find_hits(struct session *session, build_id_vec *entries)
 {
     TRY(session_load(session, (struct profile_request){.depth = PLACE_IMAGE}));
     const struct profile *profile = &session->profile;
     AUTO_FREE bool *hit = NEW_ARRAY(bool, image_set_count(profile->images));
-    AUTO_VEC VEC(struct image *) images = {0};
     vec_each(location, &profile->locations) {
-        if (location->image != NO_ID && !hit[location->image]) {
-            hit[location->image] = true;
-            vec_push(&images, image_set_get(profile->images, location->image));
-        }
-    }
-    vec_sort(&images, compare_images);
-    vec_each(image, &images) {
-        if (image == images.items || compare_images(image - 1, image))
-            add_row(text, &image_mapped_file(*image)->build_id, image_path(*image));
+        if (location->image == NO_ID || hit[location->image])
+            continue;
+        hit[location->image] = true;
+        const struct image *image = image_set_get(profile->images, location->image);
+        vec_push(entries,
+                 (struct recorded_build_id){image_path(image), image_mapped_file(image)->build_id});
     }
     return NULL;
 }
@@ -107,10 +110,13 @@ static struct error *list_recording(struct buffer *text, const struct buildid_li
     AUTO(session_close) struct session session = {0};
     TRY(session_open(&session, &options->session, invocation));
     // With no list in the header, the ids are in the mmap records, of which there are many more.
-    if (options->with_hits || !recording_feature(session.recording, FEATURE_BUILD_ID, NULL))
-        return list_hits(text, &session);
-    vec_each(entry, &session.recording->build_ids)
-        add_row(text, &entry->id, entry->path);
+    const struct recording *recording = session.recording;
+    AUTO_VEC build_id_vec entries = {0};
+    if (options->with_hits || !recording_feature(recording, FEATURE_BUILD_ID, NULL))
+        TRY(find_hits(&session, &entries));
+    else
+        vec_append(&entries, recording->build_ids.items, recording->build_ids.count);
+    add_sorted_rows(text, &entries);
     input_finish(session.recording, invocation);
     return NULL;
 }

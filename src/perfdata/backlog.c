@@ -51,9 +51,10 @@ struct error *backlog_add(struct recording *recording, struct chunk chunk)
 
     backlog->held += held_size(&chunk);
     if (backlog->held > MAX_HELD_SIZE)
-        return error_create("%s: more than the limit of %zu MiB of records would have to be held "
-                            "to put them in order; save the recording to a file and read that",
-                            recording->path, MAX_HELD_SIZE / MIB);
+        return error_create("%s: more than the limit of %zu MiB would have to be held to put its "
+                            "records in order%s",
+                            recording->path, MAX_HELD_SIZE / MIB,
+                            chunk.bytes ? "; save it to a file and read that" : "");
     return NULL;
 }
 

@@ -10,6 +10,7 @@ struct error *chunk_reader_load(struct chunk_reader *reader, const struct record
     reader->chunk = chunk;
     reader->records = reader->counters = (struct cursor){0};
     reader->next_increase = 0;
+    reader->shape.layout = NULL;
     reader->current_is_due = false;
     const void *bytes = chunk->bytes;
     if (!bytes) {
@@ -39,8 +40,8 @@ static __attribute__((cold)) void fail(struct chunk_reader *reader)
 }
 
 // Steps over the next record and returns its start, or NULL.
-ALWAYS_INLINE const uint8_t *take_record(struct chunk_reader *reader, struct record_header *header,
-                                         bool swap)
+static const uint8_t *take_record(struct chunk_reader *reader, struct record_header *header,
+                                  bool swap)
 {
     struct cursor *records = &reader->records;
     if (likely(records->left >= sizeof(*header))) {
@@ -61,13 +62,37 @@ static void take_counters(struct chunk_reader *reader, struct sample *sample)
         layout_take_counters(layout, &recording->events.items[sample->layout].attr, &sample->tail);
     if (layout->has_counters) {
         reader->counters = counters;
+        reader->shape.layout = NULL;
         reader->current = *sample;
     }
 }
 
-// True if the record is a sample by itself. If it has counters, they are left in the reader.
-ALWAYS_INLINE bool decode_sample(struct chunk_reader *reader, const uint8_t *record,
+ALWAYS_INLINE void decode_fields(const struct chunk_reader *reader,
+                                 const struct sample_shape *shape, const uint8_t *record,
                                  struct record_header header, struct sample *sample, bool swap)
+{
+    const struct layout *at = shape->layout;
+    sample->ip = at->ip ? field_u64(record, at->ip, swap) : 0;
+    sample->time = at->time ? field_u64(record, at->time, swap) : reader->chunk->implied_time;
+    sample->period = at->period ? field_u64(record, at->period, swap) : shape->period;
+    sample->address = at->address ? field_u64(record, at->address, swap) : 0;
+    sample->id = at->id ? field_u64(record, at->id, swap) : 0;
+    sample->stream_id = at->stream_id ? field_u64(record, at->stream_id, swap) : 0;
+    sample->pid = at->tid ? field_u32(record, at->tid, swap) : NO_ID;
+    sample->tid = at->tid ? field_u32(record, at->tid + sizeof(uint32_t), swap) : NO_ID;
+    sample->cpu = at->cpu ? field_u32(record, at->cpu, swap) : NO_ID;
+    sample->event = sample->layout = shape->event;
+    sample->misc = header.misc;
+    // Assigned whole, the cursor goes through the stack in a way that stalls the processor.
+    sample->tail.next = record + at->fixed_size;
+    sample->tail.left = header.size - at->fixed_size;
+    sample->tail.swap = swap;
+    sample->tail.failed = false;
+}
+
+// True if the record is a sample by itself. If it has counters, they are left in the reader.
+static bool decode_sample(struct chunk_reader *reader, const uint8_t *record,
+                          struct record_header header, struct sample *sample, bool swap)
 {
     const struct recording *recording = reader->recording;
     const struct layouts *layouts = &recording->reader->layouts;
@@ -81,18 +106,12 @@ ALWAYS_INLINE bool decode_sample(struct chunk_reader *reader, const uint8_t *rec
         return false;
     }
 
-    sample->ip = at->ip ? field_u64(record, at->ip, swap) : 0;
-    sample->time = at->time ? field_u64(record, at->time, swap) : reader->chunk->implied_time;
-    sample->period = at->period ? field_u64(record, at->period, swap) : attr->period;
-    sample->address = at->address ? field_u64(record, at->address, swap) : 0;
-    sample->id = at->id ? field_u64(record, at->id, swap) : 0;
-    sample->stream_id = at->stream_id ? field_u64(record, at->stream_id, swap) : 0;
-    sample->pid = at->tid ? field_u32(record, at->tid, swap) : NO_ID;
-    sample->tid = at->tid ? field_u32(record, at->tid + sizeof(uint32_t), swap) : NO_ID;
-    sample->cpu = at->cpu ? field_u32(record, at->cpu, swap) : NO_ID;
-    sample->event = sample->layout = event;
-    sample->misc = header.misc;
-    sample->tail = cursor_over(record + at->fixed_size, header.size - at->fixed_size, swap);
+    struct sample_shape shape = {at, event, layouts->sample_id_offset, .period = attr->period};
+    decode_fields(reader, &shape, record, header, sample, swap);
+    if (!swap && !(attr->sample_type & PERF_SAMPLE_READ)) {
+        shape.id = sample->id;
+        reader->shape = shape;
+    }
     if (likely(!(attr->sample_type & PERF_SAMPLE_READ)))
         return true;
     take_counters(reader, sample);
@@ -122,8 +141,10 @@ static bool next_counter_sample(struct chunk_reader *reader, struct sample *samp
     return false;
 }
 
-ALWAYS_INLINE bool next_sample(struct chunk_reader *reader, struct sample *sample, bool swap)
+static __attribute__((noinline)) bool next_sample(struct chunk_reader *reader,
+                                                  struct sample *sample)
 {
+    bool swap = reader->records.swap;
     for (;;) {
         if (unlikely(reader->counters.left) && next_counter_sample(reader, sample))
             return true;
@@ -139,9 +160,19 @@ ALWAYS_INLINE bool next_sample(struct chunk_reader *reader, struct sample *sampl
 
 bool chunk_reader_next_sample(struct chunk_reader *reader, struct sample *sample)
 {
-    // Two copies, so that the usual one has no test of byte order for each field.
-    return unlikely(reader->records.swap) ? next_sample(reader, sample, true)
-                                          : next_sample(reader, sample, false);
+    // Nearly every record is a sample from the same counter as the one before it.
+    const struct sample_shape *shape = &reader->shape;
+    const uint8_t *record = reader->records.next;
+    if (unlikely(!shape->layout || reader->records.left < sizeof(struct record_header)))
+        return next_sample(reader, sample);
+    struct record_header header = record_header_at(record, false);
+    if (unlikely(header.type != PERF_RECORD_SAMPLE || header.size > reader->records.left ||
+                 header.size < shape->layout->fixed_size ||
+                 (shape->id_offset && field_u64(record, shape->id_offset, false) != shape->id)))
+        return next_sample(reader, sample);
+    cursor_bytes(&reader->records, header.size);
+    decode_fields(reader, shape, record, header, sample, false);
+    return true;
 }
 
 bool chunk_reader_next_record(struct chunk_reader *reader, struct record *record)

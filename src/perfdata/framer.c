@@ -4,8 +4,9 @@
 
 #include <inttypes.h>
 
-// From this size on, a system call for each sample costs less than copying the samples.
-#define SPARSE_RECORD_SIZE (4 * KIB)
+// From this size on, a system call for each sample costs less than copying the samples. With the
+// usual stack copies of 8 KiB it costs more.
+#define SPARSE_RECORD_SIZE (24 * KIB)
 
 static struct part *current_part(struct recording_reader *reader)
 {
@@ -348,11 +349,11 @@ static size_t ready_sample_size(struct source *source, bool swap)
     if (!source_fill(source, sizeof(struct record_header)))
         return 0;
     struct record_header header = record_header_at(source->next, swap);
+    source->sparse = header.size >= SPARSE_RECORD_SIZE;
     if (header.type != PERF_RECORD_SAMPLE || header.size < sizeof(header))
         return 0;
     if (source->kind != SOURCE_FILE)
         return source_fill(source, header.size) ? header.size : 0;
-    source->sparse = header.size >= SPARSE_RECORD_SIZE;
     bool whole = header.size <= source->end - source->offset;
     return whole && source_fill(source, MIN((size_t)header.size, MAX_FIXED_SIZE)) ? header.size : 0;
 }

@@ -54,12 +54,22 @@ MUST_CHECK struct error *recording_read_rest(struct recording *recording);
 
 void window_deinit(struct window *window);
 
+// What a chunk reader remembers of a sample, to decode the next one faster if it is alike.
+struct sample_shape {
+    const struct layout *layout; // NULL if there is nothing to remember.
+    uint32_t event;
+    uint32_t id_offset;
+    uint64_t id;
+    uint64_t period;
+};
+
 // Decodes one chunk after another, reusing its buffer. Each thread has its own; it starts zeroed.
 struct chunk_reader {
     const struct recording *recording;
     struct buffer storage;
     const struct chunk *chunk;
     struct cursor records;
+    struct sample_shape shape;
     struct sample current;  // The record that the next two belong to.
     struct cursor counters; // Under `:S`, the values that have not given their samples yet.
     size_t next_increase;
