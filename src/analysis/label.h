@@ -8,6 +8,7 @@ enum fact_kind {
     FACT_TEXT,
     FACT_NUMBER,
     FACT_ADDRESS,
+    FACT_TRUTH,
 };
 
 struct fact {
@@ -19,7 +20,7 @@ struct fact {
     };
 };
 
-#define LABEL_FACTS 3
+#define LABEL_FACTS 6
 
 struct label {
     const char *text;

@@ -1,12 +1,8 @@
 #include "analysis/report.h"
 
+#include "analysis/call_paths.h"
 #include "analysis/report_order.h"
-
-// Where an event's counts go.
-struct seat {
-    uint32_t section;
-    uint32_t column;
-};
+#include "analysis/report_rows.h"
 
 static bool has_groups(const struct recording *recording)
 {
@@ -24,7 +20,7 @@ static uint32_t head_of(const struct recording *recording, enum grouping groupin
     return grouping == GROUP_ALL ? 0 : recording->events.items[event].leader;
 }
 
-static struct seat *seat_events(struct report *report)
+static void seat_events(struct report *report)
 {
     const struct recording *recording = report->profile->recording;
     const struct event_totals *totals = report->profile->totals;
@@ -33,7 +29,7 @@ static struct seat *seat_events(struct report *report)
     if (grouping == GROUP_ALL && has_groups(recording))
         grouping = GROUP_AS_RECORDED;
 
-    struct seat *seats = NEW_ARRAY(struct seat, count);
+    report->seats = NEW_ARRAY(struct report_seat, count);
     for (uint32_t event = 0; event < count;) {
         uint32_t head = head_of(recording, grouping, event);
         struct report_section section = {0};
@@ -41,121 +37,101 @@ static struct seat *seat_events(struct report *report)
         for (; event < count && head_of(recording, grouping, event) == head; event++) {
             if (event_is_dummy(&recording->events.items[event]) && !totals[event].all.samples)
                 continue;
-            seats[event] =
-                (struct seat){(uint32_t)report->sections.count, (uint32_t)section.events.count};
+            report->seats[event] = (struct report_seat){(uint32_t)report->sections.count,
+                                                        (uint32_t)section.events.count};
             vec_push(&section.events, event);
             samples += totals[event].all.samples;
         }
         section.is_recorded_group = grouping == GROUP_AS_RECORDED && section.events.count > 1;
         if (samples)
-            vec_push(&report->sections, section);
+            report_add_section(report, section);
         else
             vec_deinit(&section.events);
     }
-    return seats;
 }
 
-static uint32_t find_label(struct report *report, unsigned level, const struct subject *subject)
+// Returns the tally's row, or NO_ID.
+static uint32_t add_tally(struct report *report, const struct tally *tally)
 {
-    struct report_level *values = &report->levels.items[level];
-    struct identity identity = report->plan->keys.items[level]->identify(&report->scope, subject);
-    uint32_t label = id_table_intern(&values->identities, &identity);
-    if (label == values->examples.count)
-        vec_push(&values->examples, *subject);
-    return label;
-}
-
-static uint32_t find_row(struct report_section *section, uint32_t parent, uint32_t label)
-{
-    uint32_t row = id_table_intern(&section->rows, (&(struct report_row){parent, label}));
-    if (row * section->events.count == section->measures.count)
-        vec_extend(&section->measures, section->events.count);
-    return row;
-}
-
-static void add_tally(struct report *report, struct seat seat, const struct tally *tally)
-{
-    const struct profile *profile = report->profile;
-    struct report_section *section = &report->sections.items[seat.section];
-    struct subject subject = {&profile->contexts.items[tally->context],
-                              &profile->locations.items[tally->location],
-                              &profile->places[tally->location]};
-
-    uint32_t row = find_row(section, NO_ID, NO_ID);
-    for (unsigned level = 0; level < report->levels.count; level++)
-        row = find_row(section, row, find_label(report, level, &subject));
-
-    for (; row != NO_ID; row = section->rows.keys.items[row].parent) {
-        uint64_t *sums = section->measures.items[row * section->events.count + seat.column].of;
+    struct subject subject = subject_at(report->profile, tally->context, tally->location);
+    uint32_t leaf = report_find_row(report, &subject);
+    for (uint32_t row = leaf; row != NO_ID; row = report->links.keys.items[row].parent) {
+        uint64_t *sums = report_measures(report, row)[report->seats[tally->event].column].of;
         sums[MEASURE_SAMPLES] += tally->weight.samples;
         sums[MEASURE_PERIOD] += tally->weight.period;
+        if (tally->stack == NO_ID)
+            sums[MEASURE_CHILDREN] += tally->weight.period;
         if (subject.location->mode == PERF_RECORD_MISC_KERNEL)
             sums[MEASURE_KERNEL_PERIOD] += tally->weight.period;
         else if (subject.location->mode == PERF_RECORD_MISC_USER)
             sums[MEASURE_USER_PERIOD] += tally->weight.period;
     }
+    return leaf;
 }
 
-static void describe_levels(struct report *report)
+static void describe_level(struct report *report, struct report_level *level)
 {
+    vec_each(example, &level->examples)
+        vec_push(&level->labels, level->key->describe(&report->scope, example));
+}
+
+void report_build(struct report *report, unsigned jobs)
+{
+    const struct profile *profile = report->profile;
+    const struct report_plan *plan = report->plan;
+    report->scope =
+        (struct key_scope){profile, report->options->full_source_paths, report->options->verbose};
+    vec_each(key, &plan->keys)
+        vec_push(&report->levels, (struct report_level){*key});
+    report->frames.key = plan->frame_key;
+
+    seat_events(report);
+    AUTO_FREE uint32_t *tally_rows = NEW_ARRAY(uint32_t, profile->tallies.count);
+    for (size_t i = 0; i < profile->tallies.count; i++)
+        tally_rows[i] = add_tally(report, &profile->tallies.items[i]);
+    AUTO(call_paths_deinit) struct call_paths paths;
+    call_paths_build(&paths, report, tally_rows);
+
     source_names_finish(&report->scope.sources);
-    for (size_t i = 0; i < report->levels.count; i++) {
-        struct report_level *level = &report->levels.items[i];
-        vec_each(example, &level->examples)
-            vec_push(&level->labels,
-                     report->plan->keys.items[i]->describe(&report->scope, example));
-    }
+    vec_each(level, &report->levels)
+        describe_level(report, level);
+    describe_level(report, &report->frames);
+
+    if (plan->frame_key)
+        call_graphs_build(report, &paths, jobs);
+    report_order_rows(report);
 }
 
-void report_build(struct report *report, const struct profile *profile,
-                  const struct report_plan *plan, const struct report_options *options)
+uint32_t report_label_id(const struct report *report, uint32_t row, unsigned level)
 {
-    *report = (struct report){
-        .profile = profile,
-        .plan = plan,
-        .options = options,
-        .scope = {profile, options->full_source_paths, options->verbose},
-    };
-    vec_extend(&report->levels, plan->keys.count);
-
-    AUTO_FREE struct seat *seats = seat_events(report);
-    vec_each(tally, &profile->tallies)
-        add_tally(report, seats[tally->event], tally);
-    describe_levels(report);
-    vec_each(section, &report->sections)
-        report_order_rows(report, section);
+    while (report->rows.items[row].depth > level + 1)
+        row = report->links.keys.items[row].parent;
+    return report->links.keys.items[row].key;
 }
 
-unsigned report_depth(const struct report_section *section, uint32_t row)
+static void level_deinit(struct report_level *level)
 {
-    unsigned depth = 0;
-    while ((row = section->rows.keys.items[row].parent) != NO_ID)
-        depth++;
-    return depth;
-}
-
-const struct label *report_label(const struct report *report, const struct report_section *section,
-                                 uint32_t row, unsigned level)
-{
-    for (unsigned depth = report_depth(section, row); depth > level + 1; depth--)
-        row = section->rows.keys.items[row].parent;
-    return &report->levels.items[level].labels.items[section->rows.keys.items[row].label];
+    id_table_deinit(&level->identities);
+    vec_deinit(&level->examples);
+    vec_deinit(&level->labels);
 }
 
 void report_deinit(struct report *report)
 {
     vec_each(section, &report->sections) {
         vec_deinit(&section->events);
-        id_table_deinit(&section->rows);
-        vec_deinit(&section->measures);
         vec_deinit(&section->shown);
     }
     vec_deinit(&report->sections);
-    vec_each(level, &report->levels) {
-        id_table_deinit(&level->identities);
-        vec_deinit(&level->examples);
-        vec_deinit(&level->labels);
-    }
+    free(report->seats);
+    vec_each(level, &report->levels)
+        level_deinit(level);
     vec_deinit(&report->levels);
+    level_deinit(&report->frames);
+    vec_each(row, &report->rows)
+        call_graph_destroy(row->graph);
+    id_table_deinit(&report->links);
+    vec_deinit(&report->rows);
+    vec_deinit(&report->measures);
     key_scope_deinit(&report->scope);
 }

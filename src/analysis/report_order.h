@@ -3,5 +3,5 @@
 
 #include "analysis/report.h"
 
-// Fills `section->shown`.
-void report_order_rows(const struct report *report, struct report_section *section);
+// Fills each section's `shown`.
+void report_order_rows(struct report *report);

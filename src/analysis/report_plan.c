@@ -8,6 +8,7 @@
 
 static const struct metric metrics[] = {
     {"overhead", "Overhead", MEASURE_PERIOD, true},
+    {"overhead_children", "Children", MEASURE_CHILDREN, true},
     {"overhead_sys", "sys", MEASURE_KERNEL_PERIOD, true},
     {"overhead_us", "usr", MEASURE_USER_PERIOD, true},
     {"sample", "Samples", MEASURE_SAMPLES, false},
@@ -89,13 +90,14 @@ static struct error *parse_list(struct report_plan *plan, const char *list, fiel
     return list ? parse_fields(plan, list + !replaces_default(list), fields) : NULL;
 }
 
-static struct error *choose_columns(struct report_plan *plan, const struct report_options *options)
+static struct error *choose_columns(struct report_plan *plan, const struct report_options *options,
+                                    const char *overheads)
 {
     const struct {
         bool wanted;
         const char *names;
     } defaults[] = {
-        {!replaces_default(options->fields), "overhead"},
+        {!replaces_default(options->fields), overheads},
         {options->show_modes, "overhead_sys,overhead_us"},
         {options->show_samples, "sample"},
         {options->show_period, "period"},
@@ -108,8 +110,25 @@ static struct error *choose_columns(struct report_plan *plan, const struct repor
     return error_wrap(parse_list(plan, options->fields, &plan->columns), "--fields");
 }
 
-struct error *report_plan_make(struct report_plan *plan, const struct report_options *options)
+static void plan_graphs(struct report_plan *plan, const struct report_options *options)
 {
+    plan->graph = options->graph;
+    if (plan->graph.style == GRAPH_NONE)
+        return;
+    plan->frame_key = &frame_keys[plan->graph.key];
+    if (plan->graph.order == ORDER_UNSAID)
+        plan->graph.order = plan->children ? ORDER_CALLER : ORDER_CALLEE;
+    if (!plan->graph.has_threshold)
+        plan->graph.threshold =
+            options->percent_limit > 0 ? options->percent_limit : DEFAULT_GRAPH_THRESHOLD;
+}
+
+struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
+                               bool has_stacks)
+{
+    // The children of a row's parts overlap, so a hierarchy of them would not add up.
+    bool with_children = options->children && has_stacks && !options->hierarchy;
+    const char *overheads = with_children ? "overhead_children,overhead" : "overhead";
     bool exact_fields = replaces_default(options->fields);
     AUTO_VEC field_vec sorted_by = {0};
     if (options->sort ? !replaces_default(options->sort) : !exact_fields)
@@ -121,20 +140,28 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
     vec_each(field, &sorted_by)
         places_overhead |= field->metric == &metrics[0];
     if (!places_overhead)
-        TRY(parse_fields(plan, "overhead", &plan->order));
+        TRY(parse_fields(plan, overheads, &plan->order));
 
-    TRY(choose_columns(plan, options));
+    TRY(choose_columns(plan, options, overheads));
     add_fields(&plan->columns, &sorted_by);
     add_fields(&plan->order, &sorted_by);
     add_fields(&plan->order, &plan->columns);
     if (options->hierarchy && !plan->keys.count)
         return error_create("--hierarchy needs a sort key");
+
+    vec_each(field, &plan->columns)
+        plan->children |= field->metric && field->metric->measure == MEASURE_CHILDREN;
+    if (options->hierarchy && plan->children)
+        return error_create("--hierarchy cannot show overhead_children");
+    if (has_stacks)
+        plan_graphs(plan, options);
     return NULL;
 }
 
 struct profile_request report_plan_request(const struct report_plan *plan)
 {
-    struct profile_request request = {0};
+    struct profile_request request = {.depth =
+                                          plan->frame_key ? plan->frame_key->depth : PLACE_IMAGE};
     vec_each(key, &plan->keys) {
         request.distinctions |= (*key)->distinctions;
         request.depth = MAX(request.depth, (*key)->depth);

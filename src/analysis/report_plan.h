@@ -2,11 +2,13 @@
 // make a row, the columns, and the order of the rows.
 #pragma once
 
+#include "analysis/call_graph.h"
 #include "analysis/sort_key.h"
 
 // What a row counts for each event.
 enum measure {
     MEASURE_PERIOD,
+    MEASURE_CHILDREN, // The period of the samples that have the row anywhere in their stack.
     MEASURE_SAMPLES,
     MEASURE_KERNEL_PERIOD,
     MEASURE_USER_PERIOD,
@@ -43,6 +45,10 @@ struct report_options {
     bool hierarchy;
     bool full_source_paths;
     bool verbose;
+    bool children;
+    bool relative; // Percentages are of what passes the filters, not of all samples.
+    double percent_limit;
+    struct graph_options graph;
     enum grouping grouping;
     uint64_t leading_event; // The member of a group by which rows are ordered.
 };
@@ -52,10 +58,18 @@ struct report_plan {
     VEC(const struct sort_key *) keys; // By level.
     field_vec columns;
     field_vec order; // The first that differs decides.
+    bool children;
+    const struct sort_key *frame_key; // NULL if there are no call graphs.
+    struct graph_options graph;       // With nothing left unsaid.
 };
 
 MUST_CHECK struct error *report_plan_make(struct report_plan *plan,
-                                          const struct report_options *options);
+                                          const struct report_options *options, bool has_stacks);
+
+static inline bool report_plan_needs_stacks(const struct report_plan *plan)
+{
+    return plan->children || plan->frame_key;
+}
 
 // What the profile must provide for the plan's keys.
 struct profile_request report_plan_request(const struct report_plan *plan);

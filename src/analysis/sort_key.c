@@ -1,5 +1,6 @@
 #include "analysis/sort_key.h"
 
+#include "analysis/call_graph.h"
 #include "tasks/timeline.h"
 
 #include <inttypes.h>
@@ -113,13 +114,21 @@ static struct identity identify_address(UNUSED struct key_scope *scope,
 
 static struct identity identify_symbol(struct key_scope *scope, const struct subject *subject)
 {
+    // Within an image, equal names of inlined functions are equal pointers.
+    if (subject->frame.inlined)
+        return (struct identity){(uintptr_t)subject->frame.inlined->function};
     const struct symbol *symbol = subject->place->symbol;
     return symbol ? (struct identity){(uintptr_t)symbol} : identify_address(scope, subject);
 }
 
-static const char *symbol_name(const struct place *place)
+static const char *inlined_mark(const struct subject *subject)
 {
-    return place->symbol ? image_symbol_name(place->image, place->symbol) : NULL;
+    return subject->frame.inlined ? " (inlined)" : "";
+}
+
+static struct fact inlined_fact(const struct subject *subject)
+{
+    return (struct fact){"inlined", FACT_TRUTH, .number = !!subject->frame.inlined};
 }
 
 static struct label describe_symbol(struct key_scope *scope, const struct subject *subject)
@@ -135,31 +144,34 @@ static struct label describe_symbol(struct key_scope *scope, const struct subjec
         [PERF_RECORD_MISC_GUEST_USER] = {'u', "guest user"},
     };
     const struct place *place = subject->place;
-    const char *name = symbol_name(place);
-    uint64_t address = name ? place->symbol->start : place->address;
+    const char *name = place_function(place, subject->frame.inlined);
+    uint64_t address =
+        place->symbol && !subject->frame.inlined ? place->symbol->start : place->address;
     char letter = modes[subject->location->mode].letter ?: '?';
 
-    const char *text = name ? arena_format(&scope->labels, "[%c] %s", letter, name)
-                            : arena_format(&scope->labels, "[%c] 0x%016" PRIx64, letter, address);
+    const char *text =
+        name ? arena_format(&scope->labels, "[%c] %s%s", letter, name, inlined_mark(subject))
+             : arena_format(&scope->labels, "[%c] 0x%016" PRIx64, letter, address);
     if (scope->verbose)
         text = arena_format(&scope->labels, "0x%-16" PRIx64 " %s", address, text);
     return (struct label){text,
                           {text_fact("symbol", name),
                            {"address", FACT_ADDRESS, .number = address},
-                           text_fact("mode", modes[subject->location->mode].name)}};
+                           text_fact("mode", modes[subject->location->mode].name),
+                           inlined_fact(subject)}};
 }
 
 static struct identity identify_file(struct key_scope *scope, const struct subject *subject)
 {
-    const char *file = subject->place->line.file;
+    const char *file = subject->frame.line.file;
     return (struct identity){file ? source_names_add(&scope->sources, file) : NAMELESS};
 }
 
 static struct label describe_file(struct key_scope *scope, const struct subject *subject)
 {
-    if (!subject->place->line.file)
+    if (!subject->frame.line.file)
         return (struct label){"", {text_fact("file", NULL)}};
-    uint32_t file = source_names_add(&scope->sources, subject->place->line.file);
+    uint32_t file = source_names_add(&scope->sources, subject->frame.line.file);
     const char *path = source_names_path(&scope->sources, file);
     return (struct label){scope->full_source_paths ? path
                                                    : source_names_short(&scope->sources, file),
@@ -168,7 +180,7 @@ static struct label describe_file(struct key_scope *scope, const struct subject 
 
 static struct identity identify_line(struct key_scope *scope, const struct subject *subject)
 {
-    const struct source_line *line = &subject->place->line;
+    const struct source_line *line = &subject->frame.line;
     if (!line->file)
         return identify_address(scope, subject);
     return (struct identity){source_names_add(&scope->sources, line->file), line->number};
@@ -178,7 +190,7 @@ static struct identity identify_line(struct key_scope *scope, const struct subje
 static const char *describe_lineless(struct key_scope *scope, const struct place *place)
 {
     if (place->symbol)
-        return arena_format(&scope->labels, "%s+%" PRIu64, symbol_name(place),
+        return arena_format(&scope->labels, "%s+%" PRIu64, place_function(place, NULL),
                             place->address - place->symbol->start);
     return arena_format(&scope->labels, "%s[%" PRIx64 "]",
                         dso_name(scope, place->image) ?: "[unknown]", place->address);
@@ -186,7 +198,7 @@ static const char *describe_lineless(struct key_scope *scope, const struct place
 
 static struct label describe_line(struct key_scope *scope, const struct subject *subject)
 {
-    const struct source_line *line = &subject->place->line;
+    const struct source_line *line = &subject->frame.line;
     struct label label = describe_file(scope, subject);
     label.text = line->file ? arena_format(&scope->labels, "%s:%" PRIu32, label.text, line->number)
                             : describe_lineless(scope, subject->place);
@@ -194,6 +206,66 @@ static struct label describe_line(struct key_scope *scope, const struct subject 
     label.facts[2] = text_fact("srcline", label.text);
     return label;
 }
+
+static struct label describe_frame(struct key_scope *scope, const struct subject *subject,
+                                   const char *position)
+{
+    const struct place *place = subject->place;
+    const char *name = place_function(place, subject->frame.inlined);
+    const char *text =
+        name ? arena_format(&scope->labels, "%s%s%s", name, position, inlined_mark(subject))
+             : arena_format(&scope->labels, "%#" PRIx64, place->address);
+    return (struct label){text,
+                          {text_fact("symbol", name), inlined_fact(subject),
+                           text_fact("dso", dso_name(scope, place->image))}};
+}
+
+static struct label describe_function_frame(struct key_scope *scope, const struct subject *subject)
+{
+    struct label label = describe_frame(scope, subject, "");
+    if (!place_linkage_name(subject->place, subject->frame.inlined))
+        label.facts[3] = (struct fact){"address", FACT_ADDRESS, .number = subject->place->address};
+    return label;
+}
+
+static struct identity identify_address_frame(struct key_scope *scope,
+                                              const struct subject *subject)
+{
+    identify_file(scope, subject);
+    struct identity identity = identify_address(scope, subject);
+    identity.detail = (uintptr_t)subject->frame.inlined;
+    return identity;
+}
+
+static struct identity identify_line_frame(struct key_scope *scope, const struct subject *subject)
+{
+    if (!subject->frame.line.file)
+        return identify_address_frame(scope, subject);
+    struct identity identity = identify_symbol(scope, subject);
+    identity.detail = identify_file(scope, subject).major << 32 | subject->frame.line.number;
+    return identity;
+}
+
+static struct label describe_line_frame(struct key_scope *scope, const struct subject *subject)
+{
+    const struct place *place = subject->place;
+    struct label line = describe_line(scope, subject);
+    AUTO_FREE char *position =
+        subject->frame.line.file
+            ? xformat(" %s", line.text)
+            : xformat(" +%" PRIu64, place->address - (place->symbol ? place->symbol->start : 0));
+    struct label label = describe_frame(scope, subject, position);
+    label.facts[3] = (struct fact){"address", FACT_ADDRESS, .number = place->address};
+    label.facts[4] = line.facts[0];
+    label.facts[5] = line.facts[1];
+    return label;
+}
+
+const struct sort_key frame_keys[] = {
+    [GRAPH_BY_FUNCTION] = {.depth = PLACE_SYMBOL, identify_symbol, describe_function_frame},
+    [GRAPH_BY_ADDRESS] = {.depth = PLACE_LINE, identify_address_frame, describe_line_frame},
+    [GRAPH_BY_LINE] = {.depth = PLACE_LINE, identify_line_frame, describe_line_frame},
+};
 
 const struct sort_key sort_keys[] = {
     {"comm", "Command", BY_NAME, PLACE_IMAGE, identify_comm, describe_comm},

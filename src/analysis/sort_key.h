@@ -1,5 +1,5 @@
 // The keys by which a report tells samples apart, one table row each. A key reduces a sample to a
-// pair of integers; text is made later, once for each distinct pair.
+// few integers; text is made later, once for each distinct value.
 #pragma once
 
 #include "analysis/label.h"
@@ -11,11 +11,13 @@ struct subject {
     const struct context *context;
     const struct location *location;
     const struct place *place;
+    struct source_frame frame; // Which of the functions that run there.
 };
 
 struct identity {
     uint64_t major;
     uint64_t minor;
+    uint64_t detail;
 };
 
 // What the keys of one report share. Starts zeroed, but for the first three.
@@ -41,5 +43,8 @@ struct sort_key {
 
 // Ends with an empty row. Where an abbreviation fits several, it means the first.
 extern const struct sort_key sort_keys[];
+
+// What makes a node of a call graph, by enum graph_key.
+extern const struct sort_key frame_keys[];
 
 void key_scope_deinit(struct key_scope *scope);

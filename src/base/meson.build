@@ -9,6 +9,7 @@ sources += files(
   'notices.c',
   'parallel.c',
   'parse.c',
+  'prefix_tree.c',
   'sort.c',
   'string_pool.c',
 )

@@ -49,6 +49,13 @@
 #define MIN(a, b) PICK(a, <, b, __COUNTER__)
 #define MAX(a, b) PICK(a, >, b, __COUNTER__)
 
+#define SWAP(a, b)                  \
+    do {                            \
+        __auto_type swapped_ = (a); \
+        (a) = (b);                  \
+        (b) = swapped_;             \
+    } while (0)
+
 // -1, 0 or 1, for comparison functions.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,6 +1,6 @@
 sources += files(
-  'buildid_list.c',
   'annotate.c',
+  'buildid_list.c',
   'commands.c',
   'console.c',
   'evlist.c',

@@ -150,14 +150,15 @@ static struct error *explain_unknown(const struct parser *parser, const char *ar
 }
 
 // getopt_long() finds an optional value only after "=". One of a few choices may also stand apart,
-// as in "--stdio-color never".
+// as in "--stdio-color never", and so may whatever follows a greedy option.
 static const char *omitted_value(const struct option_spec *spec, int count, char **arguments)
 {
-    if (spec->implied && spec->choices && optind < count)
-        for (const char *const *choice = spec->choices; *choice; choice++)
-            if (strcasecmp(arguments[optind], *choice) == 0)
-                return arguments[optind++];
-    return spec->implied;
+    if (!spec->implied || optind == count)
+        return spec->implied;
+    bool stands_apart = spec->greedy && arguments[optind][0] != '-';
+    for (const char *const *choice = spec->choices; choice && *choice; choice++)
+        stands_apart |= strcasecmp(arguments[optind], *choice) == 0;
+    return stands_apart ? arguments[optind++] : spec->implied;
 }
 
 struct error *options_parse(const struct option_group *groups, bool operands_end_options, int count,

@@ -29,6 +29,7 @@ struct option_spec {
     uint64_t min, max;
     const char *const *choices; // Ends with NULL.
     option_parser *parse;
+    bool greedy; // Its optional value may also be the next word, unless that is an option.
 };
 
 struct option_group {

@@ -2,7 +2,10 @@
 #include "cli/session.h"
 #include "export/report_table.h"
 #include "perfdata/window.h"
+#include "profile/walker.h"
+#include "text/header.h"
 #include "text/report_table.h"
+#include "text/stats.h"
 
 enum percentage {
     PERCENTAGE_ABSOLUTE,
@@ -12,7 +15,6 @@ enum percentage {
 struct options {
     struct session_options session;
     struct report_options report;
-    double percent_limit;
     enum percentage percentage;
     const char *separator;
     bool header;
@@ -20,8 +22,6 @@ struct options {
     bool show_info;
     bool stats;
     bool skip_empty;
-    bool children;
-    unsigned call_graph;
     bool branch_stack;
 };
 
@@ -40,29 +40,32 @@ static struct error *group_none(void *grouping, UNUSED const char *value,
     return NULL;
 }
 
+static struct error *parse_graph(void *graph, const char *value, UNUSED struct arena *arena)
+{
+    return graph_options_parse(graph, value ?: "caller");
+}
+
 static const struct option_spec row_specs[] = {
     {"sort", 's', OPTION_STRING, FIELD(report.sort), "KEYS",
      .help = "What makes a row: comm, pid (a thread), tgid, cpu, dso, symbol, srcline, srcfile "
              "(default: comm,dso,symbol)"},
     {"hierarchy", 'H', OPTION_FLAG, FIELD(report.hierarchy),
      .help = "Nest the rows, a level for each key"},
-    {"percent-limit", 0, OPTION_PERCENT, FIELD(percent_limit), "PERCENT",
+    {"percent-limit", 0, OPTION_PERCENT, FIELD(report.percent_limit), "PERCENT",
      .help = "Hide rows below this overhead"},
     {"hide-unresolved", 'U', OPTION_FLAG, FIELD(session.filter.hide_unresolved),
      .help = "Hide samples that have no symbol"},
     {"symbol-filter", 0, OPTION_STRING, FIELD(session.filter.symbol_part), "TEXT",
      .help = "Only functions with this in their name"},
-    {"children", 0, OPTION_FLAG, FIELD(children)},
-    {"call-graph", 'g', OPTION_CHOICE, FIELD(call_graph), "STYLE", .help = "How to show stacks",
-     .choices = (const char *const[]){"none", NULL}},
     {"branch-stack", 'b', OPTION_FLAG, FIELD(branch_stack)},
     {0},
 };
 
 static const struct option_spec column_specs[] = {
     {"fields", 'F', OPTION_STRING, FIELD(report.fields), "FIELDS",
-     .help = "The columns: overhead, overhead_sys, overhead_us, sample, period and any sort key; "
-             "a leading + adds to the default"},
+     .help =
+         "The columns: overhead, overhead_children, overhead_sys, overhead_us, sample, period and any sort key; "
+         "a leading + adds to the default"},
     {"show-nr-samples", 'n', OPTION_FLAG, FIELD(report.show_samples),
      .help = "Add the number of samples"},
     {"show-total-period", 0, OPTION_FLAG, FIELD(report.show_period),
@@ -87,10 +90,31 @@ static const struct option_spec column_specs[] = {
     {0},
 };
 
+static const struct option_spec graph_specs[] = {
+    {"children", 0, OPTION_FLAG, FIELD(report.children),
+     .help = "Also count a sample for its callers; --no-children does not"},
+    {"call-graph", 'g', OPTION_CUSTOM, FIELD(report.graph), "WORDS", "", .parse = parse_graph,
+     .greedy = true,
+     .help = "Any of: graph, fractal, flat, folded or none; a threshold (0.5) and a limit; caller "
+             "or callee; function, address or srcline; percent, period or count"},
+    {"inverted", 'G', OPTION_CUSTOM, FIELD(report.graph), .parse = parse_graph,
+     .help = "The same as -g caller"},
+    {0},
+};
+
+static const struct option_spec recording_specs[] = {
+    {"header", 0, OPTION_FLAG, FIELD(header), .help = "Describe the recording first"},
+    {"header-only", 0, OPTION_FLAG, FIELD(header_only), .help = "Describe the recording, and stop"},
+    {"show-info", 'I', OPTION_FLAG, FIELD(show_info),
+     .help = "As --header, with the machine's topology"},
+    {"stats", 0, OPTION_FLAG, FIELD(stats), .help = "Count the records by type, and stop"},
+    {"skip-empty", 0, OPTION_FLAG, FIELD(skip_empty),
+     .help = "Leave zeroes out of --stats; --no-skip-empty shows them"},
+    {0},
+};
+
 static struct error *check_options(const struct options *options)
 {
-    if (options->children)
-        return error_create("--children is not supported");
     if (options->branch_stack)
         return error_create("--branch-stack is not supported; samples count where they fell");
     if (options->separator && (!*options->separator || strchr(options->separator, '.')))
@@ -100,20 +124,51 @@ static struct error *check_options(const struct options *options)
         options->header || options->header_only || options->show_info || options->stats;
     if (describes && options->session.format != FORMAT_TEXT)
         return error_create("--header, --header-only, --show-info and --stats are only for text");
+    // A mistyped key is reported before any input is waited for.
+    AUTO(report_plan_deinit) struct report_plan plan = {0};
+    return report_plan_make(&plan, &options->report, true);
+}
+
+static struct error *add_stats(struct buffer *text, struct session *session, bool skip_empty)
+{
+    AUTO(window_deinit) struct window window = {0};
+    while (!window.last)
+        TRY(recording_read_window(session->recording, &window, NULL, NULL));
+    text_add_stats(text, session->recording, skip_empty);
     return NULL;
 }
 
-static struct error *add_tables(struct buffer *text, struct session *session,
-                                const struct options *options, const struct report_plan *plan)
+static bool has_stacks(const struct recording *recording)
 {
-    TRY(session_load(session, report_plan_request(plan)));
-    AUTO(report_deinit) struct report report;
-    report_build(&report, &session->profile, plan, &options->report);
+    vec_each(event, &recording->events)
+        if (event_has_stacks(event))
+            return true;
+    return false;
+}
 
-    struct table_options table_options = {options->percent_limit,
-                                          options->percentage == PERCENTAGE_RELATIVE};
+static struct error *add_tables(struct buffer *text, struct session *session,
+                                const struct options *options)
+{
+    bool stacks = has_stacks(session->recording);
+    if (!stacks && options->report.graph.is_asked_for && options->report.graph.style != GRAPH_NONE)
+        notices_add(&session->invocation->notices,
+                    "%s has no call stacks; record with -g or --call-graph dwarf",
+                    session->recording->path);
+    AUTO(report_plan_deinit) struct report_plan plan = {0};
+    TRY(report_plan_make(&plan, &options->report, stacks && options->session.max_stack));
+
+    struct profile_request request = report_plan_request(&plan);
+    if (report_plan_needs_stacks(&plan)) {
+        request.max_stack = (uint32_t)options->session.max_stack;
+        request.inlines = options->session.inlines;
+    }
+    TRY(session_load(session, request));
+
+    AUTO(report_deinit)
+    struct report report = {&session->profile, &session->filter, &plan, &options->report};
+    report_build(&report, session->jobs);
     AUTO(report_view_deinit) struct report_view view;
-    report_view_init(&view, &report, &session->filter, &table_options);
+    report_view_init(&view, &report);
 
     struct table_style style = {options->separator, options->session.input.quiet,
                                 console_wants_colour(options->session.colour)};
@@ -129,15 +184,19 @@ static struct error *run(const void *values, struct invocation *invocation)
     struct options options = *(const struct options *)values;
     if (invocation->operand_count)
         options.session.filter.symbol_part = invocation->operands[0];
+    options.report.relative = options.percentage == PERCENTAGE_RELATIVE;
     TRY(usage_error(invocation, check_options(&options)));
-    AUTO(report_plan_deinit) struct report_plan plan = {0};
-    TRY(usage_error(invocation, report_plan_make(&plan, &options.report)));
 
     AUTO(session_close) struct session session = {0};
     TRY(session_open(&session, &options.session, invocation));
 
     AUTO_BUFFER struct buffer text = {0};
-    TRY(add_tables(&text, &session, &options, &plan));
+    if (options.header || options.header_only || options.show_info)
+        text_add_header(&text, session.recording, options.show_info);
+    if (options.stats)
+        TRY(add_stats(&text, &session, options.skip_empty));
+    else if (!options.header_only)
+        TRY(add_tables(&text, &session, &options));
     input_finish(session.recording, invocation);
     return console_write(&text);
 }
@@ -149,12 +208,18 @@ const struct command report_command = {
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Rows", row_specs},
                                             {"Columns", column_specs},
+                                            {"Call stacks", graph_specs},
+                                            {NULL, stack_option_specs, FIELD(session)},
+                                            {"The recording", recording_specs},
                                             SESSION_OPTION_GROUPS(FIELD(session)),
                                             {0}},
-    .defaults = &(const struct options){.session = SESSION_DEFAULTS, .skip_empty = true},
+    .defaults = &(const struct options){.session = SESSION_DEFAULTS,
+                                        .report.children = true,
+                                        .skip_empty = true},
     .options_size = sizeof(struct options),
     .examples = "singe report\n"
                 "singe report -s srcline --percent-limit 1\n"
+                "singe report --no-children -g folded,callee,count\n"
                 "singe report -H -s dso,sym -c python3\n"
                 "singe record -o - ./program | singe report --format json\n",
     .run = run,

@@ -56,6 +56,14 @@ const struct option_spec name_option_specs[] = {
     {0},
 };
 
+const struct option_spec stack_option_specs[] = {
+    {"max-stack", 0, OPTION_NUMBER, FIELD(max_stack), "DEPTH", .max = MAX_STACK_DEPTH,
+     .help = "Keep only this many frames of each stack, from the innermost"},
+    {"inline", 0, OPTION_FLAG, FIELD(inlines),
+     .help = "Show inlined functions as frames; --no-inline does not read debug information"},
+    {0},
+};
+
 const struct option_spec work_option_specs[] = {
     {"jobs", 0, OPTION_NUMBER, FIELD(jobs), "N", .min = 1, .max = MAX_JOBS,
      .help = "Threads to work with (default: one for each CPU, up to 16)"},

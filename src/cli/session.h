@@ -6,6 +6,8 @@
 #include "profile/filter.h"
 #include "profile/profile.h"
 
+#define MAX_STACK_DEPTH 8192
+
 enum output_format {
     FORMAT_TEXT,
     FORMAT_JSON
@@ -16,16 +18,19 @@ struct session_options {
     uint64_t jobs;
     struct image_options images;
     struct filter_text filter;
+    uint64_t max_stack;
+    bool inlines;
     enum output_format format;
     enum colour_mode colour;
     bool stdio; // Scripts pass it to be sure of plain output, which is all that there is.
 };
 
-#define SESSION_DEFAULTS        \
-    {                           \
-        .images.demangle = true \
+#define SESSION_DEFAULTS                                                       \
+    {                                                                          \
+        .images.demangle = true, .max_stack = MAX_STACK_DEPTH, .inlines = true \
     }
 
+extern const struct option_spec stack_option_specs[]; // For the commands that show stacks.
 extern const struct option_spec work_option_specs[];
 extern const struct option_spec name_option_specs[];
 extern const struct option_spec filter_option_specs[];

@@ -1,5 +1,5 @@
 sources += files(
   'json.c',
-  'report_table.c',
   'listing.c',
+  'report_table.c',
 )

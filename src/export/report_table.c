@@ -11,10 +11,37 @@ static json_t *fact_value(const struct fact *fact)
         return json_count(fact->number);
     case FACT_ADDRESS:
         return json_address(fact->number);
+    case FACT_TRUTH:
+        return json_boolean(fact->number);
     case FACT_UNKNOWN:
         break;
     }
     return json_null();
+}
+
+static void add_facts(json_t *object, const struct label *label)
+{
+    array_each(fact, label->facts)
+        if (fact->name)
+            json_set(object, fact->name, fact_value(fact));
+}
+
+// A list and not a nest, which could be deeper than readers allow.
+static json_t *describe_graph(const struct report_view *view, const struct call_graph *graph)
+{
+    json_t *nodes = must_exist(json_array());
+    for (const struct call_node *node = graph->nodes.items + 1; node <= vec_last(&graph->nodes);
+         node++) {
+        json_t *object = must_exist(json_object());
+        json_set(object, "parent", node->parent ? json_count(node->parent - 1) : json_null());
+        add_facts(object, &view->frames[node->label]);
+        json_set(object, "samples", json_count(node->total.samples));
+        json_set(object, "period", json_count(node->total.period));
+        json_set(object, "self_samples", json_count(node->self.samples));
+        json_set(object, "self_period", json_count(node->self.period));
+        json_push(nodes, object);
+    }
+    return nodes;
 }
 
 static json_t *by_event(const struct table *table, const struct table_row *row,
@@ -41,12 +68,13 @@ static json_t *describe_row(const struct report_view *view, const struct table *
     vec_each(column, &view->columns) {
         if (column->kind == COLUMN_PERCENT)
             json_set(object, column->name, by_event(table, row, column->kind, column->measure));
-        if (column->kind != COLUMN_LABEL || (view->hierarchy && column->level > row->level))
-            continue;
-        array_each(fact, row->labels[column->level]->facts)
-            if (fact->name)
-                json_set(object, fact->name, fact_value(fact));
+        if (column->kind == COLUMN_LABEL && (!view->hierarchy || column->level <= row->level))
+            add_facts(object, row->labels[column->level]);
     }
+    if (view->children)
+        json_set(object, "period_children", by_event(table, row, COLUMN_COUNT, MEASURE_CHILDREN));
+    if (row->graph)
+        json_set(object, "call_graph", describe_graph(view, row->graph));
     return object;
 }
 
@@ -71,6 +99,9 @@ void json_add_report(struct buffer *text, const struct report_view *view)
     json_t *document = json_document("singe.report");
     json_set(document, "incomplete", json_boolean(view->incomplete));
     json_set(document, "lost_samples", json_count(view->lost_samples));
+    if (view->frames)
+        json_set(document, "call_graph_order",
+                 json_name(view->graph->order == ORDER_CALLEE ? "callee" : "caller"));
 
     json_begin_list(text, document, "tables");
     vec_each(table, &view->tables) {

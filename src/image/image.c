@@ -92,7 +92,7 @@ const struct symbol *image_find_symbol(struct image *image, uint64_t address)
 }
 
 // Demangles outside the lock, which is held only to look in the table.
-static const char *readable_name(struct image *image, const char *mangled)
+static const char *demangle_once(struct image *image, const char *mangled)
 {
     uintptr_t key = (uintptr_t)mangled;
     pthread_mutex_lock(&image->readable_lock);
@@ -111,11 +111,14 @@ static const char *readable_name(struct image *image, const char *mangled)
     return name ? name : mangled;
 }
 
+const char *image_readable_name(struct image *image, const char *name)
+{
+    return image->set->options->demangle && looks_mangled(name) ? demangle_once(image, name) : name;
+}
+
 const char *image_symbol_name(struct image *image, const struct symbol *symbol)
 {
-    if (!image->set->options->demangle || !looks_mangled(symbol->name))
-        return symbol->name;
-    return readable_name(image, symbol->name);
+    return image_readable_name(image, symbol->name);
 }
 
 const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset)
@@ -129,19 +132,31 @@ const char *image_name_address(struct image *image, uint64_t address, uint64_t *
     return image_symbol_name(image, symbol);
 }
 
-void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
-                      struct source_line *lines)
+static struct debug_info *debug_info_of(struct image *image)
 {
-    if (!count)
-        return;
     if (once_begin(&image->debug_info_once)) {
         debug_file_open_dwarf(image);
         once_end(&image->debug_info_once);
     }
-    if (image->debug_info)
+    return image->debug_info;
+}
+
+void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
+                      struct source_line *lines)
+{
+    if (count && debug_info_of(image))
         debug_info_find_lines(image->debug_info, addresses, count, lines);
-    else
+    else if (count)
         memset(lines, 0, count * sizeof(*lines));
+}
+
+void image_find_inlines(struct image *image, const uint64_t *addresses, size_t count,
+                        const struct inlined_call **calls)
+{
+    if (count && debug_info_of(image))
+        debug_info_find_inlines(image->debug_info, addresses, count, calls);
+    else if (count)
+        memset(calls, 0, count * sizeof(const struct inlined_call *));
 }
 
 uint16_t image_machine(struct image *image)

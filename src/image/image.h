@@ -11,7 +11,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/notices.h"
-#include "dwarf/source_line.h"
+#include "dwarf/inlined_call.h"
 #include "elf/symbol.h"
 #include "perfdata/recording.h"
 #include "tasks/mapped_file.h"
@@ -55,10 +55,17 @@ const struct symbol *image_find_symbol(struct image *image, uint64_t address);
 // The name to show: demangled, unless the options say otherwise.
 const char *image_symbol_name(struct image *image, const struct symbol *symbol);
 
+// The same for any name that the image gave, such as an inlined call's.
+const char *image_readable_name(struct image *image, const char *name);
+
 // Fills `lines[i]` for each of `addresses`, which ascend. Ask for many at once: each unit's table
 // is read once for each call, in parallel.
 void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
                       struct source_line *lines);
+
+// As image_find_lines(), for the innermost inlined call at each address, or NULL.
+void image_find_inlines(struct image *image, const uint64_t *addresses, size_t count,
+                        const struct inlined_call **calls);
 
 // The ELF machine of its code: the binary's, else the recording's, else 0.
 uint16_t image_machine(struct image *image);

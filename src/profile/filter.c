@@ -135,20 +135,22 @@ static bool keeps_image(const struct string_pool *dsos, const struct image *imag
     return has_name(dsos, image_name(image)) || has_name(dsos, image_path(image));
 }
 
-bool filter_keeps_place(const struct filter *filter, const struct place *place)
+bool filter_keeps_place(const struct filter *filter, const struct place *place,
+                        const struct inlined_call *inlined)
 {
     if (!keeps_image(&filter->dsos, place->image))
         return false;
-    if (!place->symbol)
+    const char *mangled = place_linkage_name(place, inlined);
+    if (!mangled)
         return filter_depth(filter) == PLACE_IMAGE;
     if (!filter->symbols.strings.count && !filter->symbol_part)
         return true;
 
-    const char *name = image_symbol_name(place->image, place->symbol);
+    const char *name = place_function(place, inlined);
     if (filter->symbol_part && !strstr(name, filter->symbol_part))
         return false;
     return !filter->symbols.strings.count || has_name(&filter->symbols, name) ||
-           has_name(&filter->symbols, place->symbol->name);
+           has_name(&filter->symbols, mangled);
 }
 
 void filter_deinit(struct filter *filter)

@@ -46,6 +46,9 @@ bool filter_keeps_task(const struct filter *filter, uint32_t pid, uint32_t tid, 
 
 // How far a place must be resolved for filter_keeps_place().
 enum place_depth filter_depth(const struct filter *filter);
-bool filter_keeps_place(const struct filter *filter, const struct place *place);
+
+// `inlined` is one of the place's inlined calls, or NULL to ask about its symbol.
+bool filter_keeps_place(const struct filter *filter, const struct place *place,
+                        const struct inlined_call *inlined);
 
 void filter_deinit(struct filter *filter);

@@ -2,99 +2,162 @@
 
 #include "base/sort.h"
 
-// A worker's tally, with the profile's number for its context.
-struct entry {
-    struct location location;
-    uint32_t context;
-    struct weight weight;
+// How one worker's ids translate to the profile's.
+struct translation {
+    size_t first_context;
+    size_t first_location;
+    size_t first_stack;
 };
 
-typedef VEC(struct entry) entry_vec;
+struct merger {
+    struct profile *profile;
+    struct ingester *ingesters;
+    size_t count;
+    struct translation *starts; // Where each worker's ids begin in the three arrays below.
+    uint32_t *contexts;
+    uint32_t *locations;
+    uint32_t *stacks;
+};
 
 static int compare_contexts(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(struct context));
 }
 
-static void merge_contexts(struct profile *profile, const struct ingester *ingesters, size_t count)
+static void merge_contexts(struct merger *merger)
 {
+    AUTO_VEC VEC(struct context) all = {0};
+    for (size_t i = 0; i < merger->count; i++) {
+        merger->starts[i].first_context = all.count;
+        vec_append(&all, merger->ingesters[i].contexts.keys.items,
+                   merger->ingesters[i].contexts.keys.count);
+    }
+    AUTO_VEC VEC(struct context) sorted = {0};
+    vec_append(&sorted, all.items, all.count);
+    vec_sort(&sorted, compare_contexts);
+
+    __auto_type distinct = &merger->profile->contexts;
+    vec_each(context, &sorted)
+        if (!distinct->count || compare_contexts(context, vec_last(distinct)) != 0)
+            vec_push(distinct, *context);
+
+    merger->contexts = NEW_ARRAY(uint32_t, all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct context *found = bsearch(&all.items[i], distinct->items, distinct->count,
+                                              sizeof(*found), compare_contexts);
+        merger->contexts[i] = (uint32_t)(found - distinct->items);
+    }
+}
+
+// A worker's locations are those of its frames, followed by one for each of its tallies.
+static void merge_locations(struct merger *merger)
+{
+    AUTO_VEC VEC(struct location) all = {0};
+    for (size_t i = 0; i < merger->count; i++) {
+        const struct ingester *ingester = &merger->ingesters[i];
+        merger->starts[i].first_location = all.count;
+        vec_append(&all, ingester->locations.keys.items, ingester->locations.keys.count);
+        vec_each(key, &ingester->tallies.keys)
+            vec_push(&all, key->location);
+    }
+
+    // Stable sorts, the least significant part first.
+    AUTO_FREE struct keyed *order = NEW_ARRAY(struct keyed, all.count);
+    for (size_t i = 0; i < all.count; i++)
+        order[i] = (struct keyed){all.items[i].mode * 2u + all.items[i].is_return_address, i};
+    sort_keyed(order, all.count);
+    for (size_t i = 0; i < all.count; i++)
+        order[i].key = all.items[order[i].value].offset;
+    sort_keyed(order, all.count);
+    for (size_t i = 0; i < all.count; i++)
+        order[i].key = all.items[order[i].value].image;
+    sort_keyed(order, all.count);
+
+    __auto_type distinct = &merger->profile->locations;
+    merger->locations = NEW_ARRAY(uint32_t, all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct location *location = &all.items[order[i].value];
+        if (!distinct->count || !location_equals(location, vec_last(distinct)))
+            vec_push(distinct, *location);
+        merger->locations[order[i].value] = (uint32_t)distinct->count - 1;
+    }
+}
+
+static void merge_stacks(struct merger *merger)
+{
+    tree_node_vec *stacks = &merger->profile->stacks;
+    for (size_t i = 0; i < merger->count; i++) {
+        struct translation *start = &merger->starts[i];
+        start->first_stack = stacks->count;
+        vec_each(node, &merger->ingesters[i].stacks.keys) {
+            if (node->parent == NO_ID)
+                vec_push(stacks, (struct tree_node){
+                                     NO_ID, merger->contexts[start->first_context + node->key]});
+            else
+                vec_push(stacks,
+                         (struct tree_node){(uint32_t)start->first_stack + node->parent,
+                                            merger->locations[start->first_location + node->key]});
+        }
+        id_table_deinit(&merger->ingesters[i].stacks);
+    }
+    merger->stacks = prefix_tree_merge(stacks);
+}
+
+static struct tally translate_tally(const struct merger *merger, size_t worker, size_t index)
+{
+    const struct ingester *ingester = &merger->ingesters[worker];
+    const struct translation *start = &merger->starts[worker];
+    const struct tally_key *key = &ingester->tallies.keys.items[index];
+    return (struct tally){
+        .event = ingester->contexts.keys.items[key->context].event,
+        .context = merger->contexts[start->first_context + key->context],
+        .location =
+            merger->locations[start->first_location + ingester->locations.keys.count + index],
+        .stack = key->stack == NO_ID ? NO_ID : merger->stacks[start->first_stack + key->stack],
+        .weight = ingester->weights.items[index],
+    };
+}
+
+static void merge_tallies(const struct merger *merger)
+{
+    AUTO_VEC VEC(struct tally) all = {0};
+    AUTO_VEC VEC(struct keyed) order = {0};
+    for (size_t worker = 0; worker < merger->count; worker++) {
+        for (size_t i = 0; i < merger->ingesters[worker].weights.count; i++) {
+            struct tally tally = translate_tally(merger, worker, i);
+            // A stack belongs to one context, so either of them completes the key.
+            uint32_t rest = tally.stack == NO_ID
+                                ? tally.context
+                                : (uint32_t)merger->profile->contexts.count + tally.stack;
+            vec_push(&order, (struct keyed){(uint64_t)tally.location << 32 | rest, all.count});
+            vec_push(&all, tally);
+        }
+    }
+    sort_keyed(order.items, order.count);
+
+    struct profile *profile = merger->profile;
+    vec_each(item, &order) {
+        const struct tally *tally = &all.items[item->value];
+        if (item == order.items || item->key != item[-1].key)
+            vec_push(&profile->tallies, *tally);
+        else
+            weight_add(&vec_last(&profile->tallies)->weight, tally->weight);
+        weight_add(&profile->totals[tally->event].all, tally->weight);
+    }
+}
+
+void merge_ingesters(struct profile *profile, struct ingester *ingesters, size_t count)
+{
+    AUTO_FREE struct translation *starts = NEW_ARRAY(struct translation, count);
+    struct merger merger = {profile, ingesters, count, starts};
+    merge_contexts(&merger);
+    merge_locations(&merger);
+    merge_stacks(&merger);
+    merge_tallies(&merger);
     for (const struct ingester *ingester = ingesters; ingester < ingesters + count; ingester++)
-        vec_append(&profile->contexts, ingester->contexts.keys.items,
-                   ingester->contexts.keys.count);
-    vec_sort(&profile->contexts, compare_contexts);
-
-    size_t distinct = 0;
-    vec_each(context, &profile->contexts)
-        if (!distinct || compare_contexts(context, &profile->contexts.items[distinct - 1]) != 0)
-            profile->contexts.items[distinct++] = *context;
-    profile->contexts.count = distinct;
-}
-
-static void gather_entries(const struct profile *profile, const struct ingester *ingester,
-                           entry_vec *entries)
-{
-    AUTO_VEC u32_vec renumbered = {0};
-    vec_each(context, &ingester->contexts.keys) {
-        const struct context *merged =
-            bsearch(context, profile->contexts.items, profile->contexts.count, sizeof(*context),
-                    compare_contexts);
-        vec_push(&renumbered, (uint32_t)(merged - profile->contexts.items));
-    }
-    vec_reserve(entries, ingester->weights.count);
-    for (size_t i = 0; i < ingester->weights.count; i++) {
-        const struct tally_key *key = &ingester->tallies.keys.items[i];
-        vec_push(entries, (struct entry){key->location, renumbered.items[key->context],
-                                         ingester->weights.items[i]});
-    }
-}
-
-// The indexes of `entries` by image, offset, mode and context: stable sorts, the least key first.
-static struct keyed *order_entries(const entry_vec *entries)
-{
-    struct keyed *order = NEW_ARRAY(struct keyed, entries->count);
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *entry = &entries->items[i];
-        order[i] = (struct keyed){(uint64_t)entry->location.mode << 32 | entry->context, i};
-    }
-    sort_keyed(order, entries->count);
-    for (size_t i = 0; i < entries->count; i++)
-        order[i].key = entries->items[order[i].value].location.offset;
-    sort_keyed(order, entries->count);
-    for (size_t i = 0; i < entries->count; i++)
-        order[i].key = entries->items[order[i].value].location.image;
-    sort_keyed(order, entries->count);
-    return order;
-}
-
-static void add_entry(struct profile *profile, const struct entry *entry)
-{
-    bool new_location =
-        !profile->locations.count ||
-        memcmp(vec_last(&profile->locations), &entry->location, sizeof(entry->location)) != 0;
-    if (new_location)
-        vec_push(&profile->locations, entry->location);
-
-    uint32_t event = profile->contexts.items[entry->context].event;
-    if (new_location || vec_last(&profile->tallies)->context != entry->context)
-        vec_push(&profile->tallies,
-                 (struct tally){.event = event,
-                                .context = entry->context,
-                                .location = (uint32_t)profile->locations.count - 1});
-    weight_add(&vec_last(&profile->tallies)->weight, entry->weight);
-    weight_add(&profile->totals[event].all, entry->weight);
-}
-
-void merge_ingesters(struct profile *profile, const struct ingester *ingesters, size_t count)
-{
-    merge_contexts(profile, ingesters, count);
-
-    AUTO_VEC entry_vec entries = {0};
-    for (const struct ingester *ingester = ingesters; ingester < ingesters + count; ingester++) {
-        gather_entries(profile, ingester, &entries);
         for (size_t event = 0; event < ingester->rejected.count; event++)
             weight_add(&profile->totals[event].all, ingester->rejected.items[event]);
-    }
-    AUTO_FREE struct keyed *order = order_entries(&entries);
-    for (size_t i = 0; i < entries.count; i++)
-        add_entry(profile, &entries.items[order[i].value]);
+    free(merger.contexts);
+    free(merger.locations);
+    free(merger.stacks);
 }

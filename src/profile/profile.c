@@ -5,7 +5,6 @@
 #include "profile/merge.h"
 
 struct ingestion {
-    const struct profile *profile;
     struct window window;
     struct ingester ingesters[MAX_JOBS];
 };
@@ -20,15 +19,14 @@ static void ingestion_deinit(struct ingestion *ingestion)
 static struct error *ingest_one(void *context, size_t index, unsigned worker)
 {
     struct ingestion *ingestion = context;
-    return ingest_chunk(&ingestion->ingesters[worker], ingestion->profile,
-                        &ingestion->window.chunks.items[index]);
+    return ingest_chunk(&ingestion->ingesters[worker], &ingestion->window.chunks.items[index]);
 }
 
 static struct error *count_samples(struct profile *profile, const struct profile_request *request)
 {
-    AUTO(ingestion_deinit) struct ingestion ingestion = {.profile = profile};
+    AUTO(ingestion_deinit) struct ingestion ingestion = {0};
     array_each(ingester, ingestion.ingesters)
-        ingester->request = request;
+        ingester_init(ingester, profile, request);
 
     struct feed feed = {profile->recording, profile->timeline, profile->images, request->filter};
     do {
@@ -36,16 +34,21 @@ static struct error *count_samples(struct profile *profile, const struct profile
         TRY(parallel_try(request->jobs, ingestion.window.chunks.count, ingest_one, &ingestion));
     } while (!ingestion.window.last);
 
+    struct stack_tally *ends = &ingestion.ingesters[0].walker.ends;
+    for (size_t i = 1; i < MAX_JOBS; i++)
+        stack_tally_add(ends, &ingestion.ingesters[i].walker.ends);
+    stack_tally_explain(ends, profile->images, request->notices);
+
     profile->totals = NEW_ARRAY(struct event_totals, profile->recording->events.count);
     merge_ingesters(profile, ingestion.ingesters, MAX_JOBS);
     return NULL;
 }
 
-static void resolve_places(struct profile *profile, enum place_depth depth, unsigned jobs)
+static void resolve_places(struct profile *profile, struct place_needs needs, unsigned jobs)
 {
     free(profile->places);
     profile->places = NEW_ARRAY(struct place, profile->locations.count);
-    places_resolve(profile->images, profile->locations.items, profile->locations.count, depth, jobs,
+    places_resolve(profile->images, profile->locations.items, profile->locations.count, needs, jobs,
                    profile->places);
 }
 
@@ -55,7 +58,7 @@ static void filter_places(struct profile *profile, const struct filter *filter)
     AUTO_FREE uint32_t *renumbered = NEW_ARRAY(uint32_t, profile->locations.count);
     uint32_t kept = 0;
     for (size_t i = 0; i < profile->locations.count; i++) {
-        renumbered[i] = filter_keeps_place(filter, &profile->places[i]) ? kept++ : NO_ID;
+        renumbered[i] = filter_keeps_place(filter, &profile->places[i], NULL) ? kept++ : NO_ID;
         if (renumbered[i] != NO_ID)
             profile->locations.items[renumbered[i]] = profile->locations.items[i];
     }
@@ -70,6 +73,19 @@ static void filter_places(struct profile *profile, const struct filter *filter)
     profile->tallies.count = kept;
 }
 
+// Each filter runs as soon as it can, so that what it drops is never looked up further.
+static void narrow_places(struct profile *profile, const struct filter *filter, unsigned jobs)
+{
+    if (filter->dsos.strings.count) {
+        resolve_places(profile, (struct place_needs){PLACE_IMAGE}, jobs);
+        filter_places(profile, &(struct filter){.dsos = filter->dsos});
+    }
+    if (filter_depth(filter) == PLACE_SYMBOL) {
+        resolve_places(profile, (struct place_needs){PLACE_SYMBOL}, jobs);
+        filter_places(profile, filter);
+    }
+}
+
 struct error *profile_load(struct profile *profile, struct recording *recording,
                            const struct profile_request *request)
 {
@@ -78,20 +94,18 @@ struct error *profile_load(struct profile *profile, struct recording *recording,
                          &profile->images));
     TRY(count_samples(profile, request));
 
-    // Each filter runs as soon as it can, so that what it drops is never looked up further.
     const struct filter *filter = request->filter;
-    if (filter->dsos.strings.count) {
-        resolve_places(profile, PLACE_IMAGE, request->jobs);
-        filter_places(profile, &(struct filter){.dsos = filter->dsos});
-    }
-    if (filter_depth(filter) == PLACE_SYMBOL) {
-        resolve_places(profile, PLACE_SYMBOL, request->jobs);
-        filter_places(profile, filter);
-    }
-    resolve_places(profile, request->depth, request->jobs);
+    struct place_needs needs = {request->depth, request->inlines && profile->stacks.count};
+    if (profile->stacks.count)
+        needs.depth = MAX(needs.depth, filter_depth(filter));
+    else
+        narrow_places(profile, filter, request->jobs);
+    resolve_places(profile, needs, request->jobs);
 
     vec_each(tally, &profile->tallies)
-        weight_add(&profile->totals[tally->event].kept, tally->weight);
+        if (!profile->stacks.count ||
+            filter_keeps_place(filter, &profile->places[tally->location], NULL))
+            weight_add(&profile->totals[tally->event].kept, tally->weight);
     return NULL;
 }
 
@@ -101,6 +115,7 @@ void profile_deinit(struct profile *profile)
         image_set_destroy(profile->images);
     timeline_destroy(profile->timeline);
     vec_deinit(&profile->tallies);
+    vec_deinit(&profile->stacks);
     vec_deinit(&profile->contexts);
     vec_deinit(&profile->locations);
     free(profile->places);

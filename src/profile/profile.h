@@ -2,6 +2,7 @@
 // Its contents and their order do not depend on the number of threads.
 #pragma once
 
+#include "base/prefix_tree.h"
 #include "perfdata/recording.h"
 #include "symbolize/place.h"
 
@@ -19,6 +20,11 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->period += more.period;
 }
 
+static inline struct weight weight_less(struct weight whole, struct weight part)
+{
+    return (struct weight){whole.samples - part.samples, whole.period - part.period};
+}
+
 // The circumstances of a sample. What was not asked for, or not recorded, is NO_ID.
 struct context {
     uint32_t event;
@@ -33,12 +39,13 @@ struct tally {
     uint32_t event;
     uint32_t context;
     uint32_t location; // Indexes both `locations` and `places`.
+    uint32_t stack;    // Its innermost frame, or NO_ID.
     struct weight weight;
 };
 
 struct event_totals {
     struct weight all;  // Within the time and CPU filters: what percentages are taken of.
-    struct weight kept; // Within all filters: the sum of the event's tallies.
+    struct weight kept; // Within all filters.
 };
 
 enum distinction {
@@ -52,6 +59,8 @@ enum distinction {
 struct profile_request {
     unsigned distinctions; // Of enum distinction.
     enum place_depth depth;
+    uint32_t max_stack; // How many frames to keep, from the innermost. 0 for no stacks.
+    bool inlines;
     struct filter *filter;
     const struct image_options *images;
     unsigned jobs;
@@ -62,7 +71,12 @@ struct profile {
     struct recording *recording; // Borrowed.
     struct timeline *timeline;
     struct image_set *images;
-    VEC(struct tally) tallies; // Only those that pass the filter; in the order of their locations.
+
+    // In the order of their locations. They all pass the filter, unless there are stacks: a frame
+    // can pass where its sample does not, so the analysis then asks filter_keeps_place() itself.
+    VEC(struct tally) tallies;
+    // A root's key is a context, and the nodes under it are frames, whose keys are locations.
+    tree_node_vec stacks;
     VEC(struct context) contexts;
     VEC(struct location) locations; // By image, then by offset.
     struct place *places;

@@ -14,20 +14,30 @@ struct resolver {
     struct image_set *images;
     const struct location *locations;
     struct place *places;
-    enum place_depth depth;
+    struct place_needs needs;
     VEC(struct image_run) runs;
 };
 
-static void resolve_lines(struct image *image, const struct image_run *run, struct place *places)
+// The members' keys are their addresses by now.
+static void resolve_sources(const struct resolver *resolver, struct image *image,
+                            const struct image_run *run)
 {
     sort_keyed(run->members, run->count);
     AUTO_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, run->count);
-    AUTO_FREE struct source_line *lines = NEW_ARRAY(struct source_line, run->count);
     for (size_t i = 0; i < run->count; i++)
         addresses[i] = run->members[i].key;
-    image_find_lines(image, addresses, run->count, lines);
-    for (size_t i = 0; i < run->count; i++)
-        places[run->members[i].value].line = lines[i];
+
+    AUTO_FREE struct source_line *lines = NEW_ARRAY(struct source_line, run->count);
+    AUTO_FREE const struct inlined_call **calls =
+        NEW_ARRAY(const struct inlined_call *, run->count);
+    if (resolver->needs.depth >= PLACE_LINE)
+        image_find_lines(image, addresses, run->count, lines);
+    if (resolver->needs.inlines)
+        image_find_inlines(image, addresses, run->count, calls);
+    for (size_t i = 0; i < run->count; i++) {
+        resolver->places[run->members[i].value].line = lines[i];
+        resolver->places[run->members[i].value].inlined = calls[i];
+    }
 }
 
 static void resolve_run(void *context, size_t index, UNUSED unsigned worker)
@@ -44,12 +54,12 @@ static void resolve_run(void *context, size_t index, UNUSED unsigned worker)
         place->address = member->key + location->is_return_address;
         place->symbol = image_find_symbol(image, member->key);
     }
-    if (resolver->depth >= PLACE_LINE)
-        resolve_lines(image, run, resolver->places);
+    if (resolver->needs.depth >= PLACE_LINE || resolver->needs.inlines)
+        resolve_sources(resolver, image, run);
 }
 
 void places_resolve(struct image_set *images, const struct location *locations, size_t count,
-                    enum place_depth depth, unsigned jobs, struct place *places)
+                    struct place_needs needs, unsigned jobs, struct place *places)
 {
     AUTO_VEC VEC(struct keyed) by_image = {0};
     for (size_t i = 0; i < count; i++) {
@@ -59,11 +69,11 @@ void places_resolve(struct image_set *images, const struct location *locations, 
             vec_push(&by_image, (struct keyed){locations[i].image, i});
         }
     }
-    if (depth == PLACE_IMAGE)
+    if (needs.depth == PLACE_IMAGE)
         return;
 
     sort_keyed(by_image.items, by_image.count);
-    struct resolver resolver = {images, locations, places, depth};
+    struct resolver resolver = {images, locations, places, needs};
     for (size_t start = 0, end; start < by_image.count; start = end) {
         end = count_up_to(by_image.items, by_image.count, key, by_image.items[start].key);
         vec_push(&resolver.runs,

@@ -12,12 +12,18 @@ struct location {
 };
 _Static_assert(sizeof(struct location) == 16, "locations are hashed as bytes");
 
+static inline bool location_equals(const struct location *a, const struct location *b)
+{
+    return memcmp(a, b, sizeof(*a)) == 0;
+}
+
 // What a location turned out to be.
 struct place {
     struct image *image;         // NULL if nothing was mapped there.
     uint64_t address;            // Link-time; the offset, until symbols are resolved.
     const struct symbol *symbol; // NULL if unknown.
     struct source_line line;
+    const struct inlined_call *inlined; // The innermost, if any.
 };
 
 // How much to find out. Each level includes those before it.
@@ -27,6 +33,46 @@ enum place_depth {
     PLACE_LINE,
 };
 
+struct place_needs {
+    enum place_depth depth;
+    bool inlines; // Needs at least PLACE_SYMBOL.
+};
+
 // Fills `places[i]` for each of `locations`.
 void places_resolve(struct image_set *images, const struct location *locations, size_t count,
-                    enum place_depth depth, unsigned jobs, struct place *places);
+                    struct place_needs needs, unsigned jobs, struct place *places);
+
+// One of the functions that are running at a place, and the line that it is at.
+struct source_frame {
+    const struct inlined_call *inlined; // NULL for the outermost: the place's symbol.
+    struct source_line line;
+};
+
+static inline struct source_frame place_innermost_frame(const struct place *place)
+{
+    return (struct source_frame){place->inlined, place->line};
+}
+
+// Steps to the frame's caller. False if the frame is the outermost.
+static inline bool source_frame_step_out(struct source_frame *frame)
+{
+    if (!frame->inlined)
+        return false;
+    *frame = (struct source_frame){frame->inlined->caller, frame->inlined->site};
+    return true;
+}
+
+// The name of `inlined`, or if that is NULL of the place's symbol: as in the binary, and as shown.
+// NULL if there is none.
+static inline const char *place_linkage_name(const struct place *place,
+                                             const struct inlined_call *inlined)
+{
+    return inlined ? inlined->function : place->symbol ? place->symbol->name : NULL;
+}
+
+static inline const char *place_function(const struct place *place,
+                                         const struct inlined_call *inlined)
+{
+    const char *name = place_linkage_name(place, inlined);
+    return name ? image_readable_name(place->image, name) : NULL;
+}

@@ -1,10 +1,11 @@
 sources += files(
-  'report_table.c',
   'attr.c',
+  'call_graph.c',
   'events.c',
   'header.c',
-  'stats.c',
   'listing.c',
+  'report_table.c',
+  'stats.c',
   'terminal.c',
   'topology.c',
 )

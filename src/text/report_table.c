@@ -1,6 +1,7 @@
 #include "text/report_table.h"
 
 #include "base/parse.h"
+#include "text/call_graph.h"
 #include "text/terminal.h"
 
 #include <inttypes.h>
@@ -158,6 +159,8 @@ static void add_row(const struct layout *layout, const struct table_row *row)
     }
     buffer_add_char(text, '\n');
 
+    if (row->graph)
+        text_add_call_graph(text, layout->view, layout->table, row, layout->style->colour);
     if (row->children_hidden && !layout->style->separator) {
         buffer_fill(text, ' ', (ptrdiff_t)(numbers_width(layout) + indent + HIERARCHY_INDENT + 4));
         buffer_format(text, "no entry >= %.2f%%\n", layout->view->percent_limit);

@@ -1,4 +1,4 @@
 sources += files(
-  'report_table.c',
   'listing.c',
+  'report_table.c',
 )

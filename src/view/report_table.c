@@ -20,8 +20,10 @@ static void add_columns(struct report_view *view, const struct report_plan *plan
         const struct metric *metric = field->metric;
         if (metric) {
             enum column_kind kind = metric->is_share ? COLUMN_PERCENT : COLUMN_COUNT;
+            bool is_self = plan->children && equals(metric->name, "overhead");
             vec_push(&view->columns,
-                     (struct table_column){metric->name, metric->title, kind, metric->measure});
+                     (struct table_column){metric->name, is_self ? "Self" : metric->title, kind,
+                                           metric->measure});
             continue;
         }
         const struct sort_key *key = plan->keys.items[field->level];
@@ -36,26 +38,43 @@ static void add_columns(struct report_view *view, const struct report_plan *plan
             column->constant = NULL;
 }
 
-static bool reaches_limit(const struct table *table, const struct table_row *row, double limit)
+static bool reaches_limit(const struct report_view *view, const struct table *table,
+                          const struct table_row *row)
 {
+    enum measure measure = view->children ? MEASURE_CHILDREN : MEASURE_PERIOD;
     for (size_t event = 0; event < table->events.count; event++)
-        if (table_percent(table, row, event, MEASURE_PERIOD) >= limit)
+        if (table_percent(table, row, event, measure) >= view->percent_limit)
             return true;
     return false;
+}
+
+static bool repeats_label(const struct report *report, uint32_t row)
+{
+    const struct call_graph *graph = report->rows.items[row].graph;
+    if (!graph || !report->levels.count ||
+        graph->nodes.items[1].total.samples != graph->nodes.items[0].total.samples)
+        return false;
+    const struct report_level *first = &report->levels.items[0];
+    return first->key->identify == report->frames.key->identify &&
+           memcmp(&first->identities.keys.items[report_label_id(report, row, 0)],
+                  &report->frames.identities.keys.items[graph->nodes.items[1].label],
+                  sizeof(struct identity)) == 0;
 }
 
 static void add_rows(struct report_view *view, struct table *table, const struct report *report,
                      const struct report_section *section)
 {
     vec_each(id, &section->shown) {
-        struct table_row row = {.sums = report_measures(section, *id)};
-        if (!reaches_limit(table, &row, view->percent_limit))
+        struct table_row row = {.sums = report_measures(report, *id),
+                                .graph = report->rows.items[*id].graph,
+                                .graph_repeats_label = repeats_label(report, *id)};
+        if (!reaches_limit(view, table, &row))
             continue;
 
-        unsigned depth = report_depth(section, *id);
+        unsigned depth = report->rows.items[*id].depth;
         row.labels = ARENA_NEW(&view->storage, const struct label *, depth);
         for (unsigned level = 0; level < depth; level++)
-            row.labels[level] = report_label(report, section, *id, level);
+            row.labels[level] = report_label(report, *id, level);
         if (view->hierarchy) {
             row.level = depth - 1;
             row.children_hidden = depth < report->levels.count;
@@ -66,26 +85,29 @@ static void add_rows(struct report_view *view, struct table *table, const struct
     }
 }
 
-void report_view_init(struct report_view *view, const struct report *report,
-                      const struct filter *filter, const struct table_options *options)
+void report_view_init(struct report_view *view, const struct report *report)
 {
     const struct recording *recording = report->profile->recording;
     *view = (struct report_view){
         .hierarchy = report->options->hierarchy,
-        .percent_limit = options->percent_limit,
+        .children = report->plan->children,
+        .graph = &report->plan->graph,
+        .frames = report->frames.labels.items,
+        .percent_limit = report->options->percent_limit,
         .lost_samples = recording->lost_samples,
         .incomplete = recording->incomplete,
     };
-    add_columns(view, report->plan, filter);
+    add_columns(view, report->plan, report->filter);
 
     vec_each(section, &report->sections) {
         struct table *table = vec_extend(&view->tables, 1);
+        table->leading_event = report_leading_column(report, section);
         vec_each(index, &section->events) {
             const struct event *event = &recording->events.items[*index];
             const struct event_totals *totals = &report->profile->totals[*index];
             vec_push(&table->events,
                      (struct table_event){event->name,
-                                          options->relative ? totals->kept : totals->all,
+                                          report->options->relative ? totals->kept : totals->all,
                                           event->lost_samples});
             if (section->is_recorded_group && !table->group_name)
                 table->group_name = event->group_name ?: "anon group";

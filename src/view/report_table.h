@@ -27,34 +27,34 @@ struct table_event {
 struct table_row {
     unsigned level;       // In a hierarchy, how far it is indented; it has only that level's label.
     bool children_hidden; // It has some, but all fall below the limit.
-    const struct measures *sums; // By event.
-    const struct label **labels; // By level.
+    const struct measures *sums;    // By event.
+    const struct label **labels;    // By level.
+    const struct call_graph *graph; // NULL if it has none.
+    bool graph_repeats_label;       // Its graph begins with the row's first column.
 };
 
 struct table {
     VEC(struct table_event) events;
+    uint32_t leading_event; // The one whose call graphs are shown.
     const char *group_name; // NULL unless the events were recorded as a group.
     VEC(struct table_row) rows;
-};
-
-struct table_options {
-    double percent_limit;
-    bool relative; // Percentages are of what passes the filters, not of all samples.
 };
 
 struct report_view {
     VEC(struct table_column) columns;
     VEC(struct table) tables;
     bool hierarchy;
+    bool children;
+    const struct graph_options *graph;
+    const struct label *frames; // What the nodes of call graphs refer to.
     double percent_limit;
     uint64_t lost_samples;
     bool incomplete;
     struct arena storage;
 };
 
-// `report` and `filter` must outlive `view`.
-void report_view_init(struct report_view *view, const struct report *report,
-                      const struct filter *filter, const struct table_options *options);
+// `report` must outlive `view`.
+void report_view_init(struct report_view *view, const struct report *report);
 
 static inline double table_percent(const struct table *table, const struct table_row *row,
                                    size_t event, enum measure measure)

@@ -1,0 +1,73 @@
+// The call graph under one row of a report, and the options that shape it.
+#pragma once
+
+#include "profile/profile.h"
+
+enum graph_style {
+    GRAPH_TREE,
+    GRAPH_FRACTAL, // A tree whose percentages, and threshold, are of each node's parent.
+    GRAPH_FLAT,    // These two list whole stacks.
+    GRAPH_FOLDED,
+    GRAPH_NONE,
+};
+
+enum graph_order {
+    ORDER_UNSAID, // Callers first if children are counted, else callees first.
+    ORDER_CALLER,
+    ORDER_CALLEE,
+};
+
+enum graph_key {
+    GRAPH_BY_FUNCTION,
+    GRAPH_BY_ADDRESS,
+    GRAPH_BY_LINE
+};
+enum graph_value {
+    GRAPH_PERCENT,
+    GRAPH_PERIOD,
+    GRAPH_COUNT
+};
+
+#define DEFAULT_GRAPH_THRESHOLD 0.5
+
+struct graph_options {
+    bool is_asked_for;
+    enum graph_style style;
+    enum graph_order order;
+    enum graph_key key;
+    enum graph_value value;
+    bool has_threshold;
+    double threshold; // In percent.
+    uint64_t limit;   // On a node's branches, or on the stacks listed. 0 for none.
+};
+
+// Reads words such as "fractal,1.5,callee" over what `options` holds.
+MUST_CHECK struct error *graph_options_parse(struct graph_options *options, const char *text);
+
+static inline bool graph_lists_stacks(const struct graph_options *options)
+{
+    return options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED;
+}
+
+struct call_node {
+    uint32_t label; // Among the report's frames.
+    uint32_t parent;
+    uint32_t first_child;
+    uint32_t child_count; // Of those that are shown; the heaviest is first.
+    struct weight total;  // Of all stacks through it,
+    struct weight self;   // and of those that end at it.
+};
+
+struct call_graph {
+    VEC(struct call_node) nodes; // The first stands for the row itself, and has no label.
+    u32_vec stacks; // For a style that lists stacks: the nodes that they end at, heaviest first.
+};
+
+struct call_paths;
+struct report;
+
+// Gives a graph to each row that has any node above the threshold.
+void call_graphs_build(struct report *report, const struct call_paths *paths, unsigned jobs);
+
+// Accepts NULL.
+void call_graph_destroy(struct call_graph *graph);
