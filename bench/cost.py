@@ -31,7 +31,7 @@ class Recorder:
     lost: int = 0
 
     def record(self, job: CostJob, setup: Setup) -> None:
-        options = shlex.split(job.options)
+        options = [*shlex.split(job.options), "-o", "perf.data"]
         printed = output_of([self.tool, "record", *options, "--", *PROGRAM], setup.scratch)
         self.seconds.append(float(printed))
         self.lost += lost_samples(setup)
