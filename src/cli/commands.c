@@ -8,6 +8,7 @@
     X(annotate)         \
     X(evlist)           \
     X(buildid_list)     \
+    X(list)             \
     // The end of the list.
 // clang-format on
 

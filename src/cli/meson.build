@@ -6,6 +6,7 @@ sources += files(
   'evlist.c',
   'help.c',
   'input.c',
+  'list.c',
   'options.c',
   'record.c',
   'record_options.c',

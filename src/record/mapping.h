@@ -4,6 +4,9 @@
 
 #include "base/build_id.h"
 
+#define KERNEL_IMAGE_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
+
 struct live_mapping {
     uint32_t pid, tid;
     uint64_t start, end;

@@ -19,7 +19,7 @@ struct observer *observer_create(const struct record_options *options,
                                  const struct counters *counters);
 
 // Reads the records from `start` on, and removes any samples that were taken twice.
-void observer_scan(struct observer *observer, struct buffer *records, size_t start);
+void observer_scan(struct observer *observer, struct buffer *records, size_t start, bool synthetic);
 
 // Called when every ring has been scanned once more.
 void observer_end_round(struct observer *observer);

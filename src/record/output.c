@@ -9,7 +9,7 @@
 
 static struct error *open_stream(struct output *output, int fd)
 {
-    output->fd = fd;
+    output->file.fd = fd;
     output->is_pipe = true;
     if (fd < 0)
         return error_from_errno("cannot write to %s", output->name);
@@ -21,7 +21,7 @@ static struct error *open_stream(struct output *output, int fd)
 
 struct error *output_open(struct output *output, const char *path)
 {
-    *output = (struct output){.fd = -1, .name = path};
+    *output = (struct output){.file.fd = -1, .name = path};
     if (equals(path, "-") || equals(path, "/dev/stdout")) {
         output->name = "standard output";
         output->is_stdout = true;
@@ -33,34 +33,16 @@ struct error *output_open(struct output *output, const char *path)
     bool is_descriptor = after_prefix(path, "/dev/fd/") || equals(path, "/dev/stderr");
     if (is_descriptor || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return open_stream(output, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
-
-    // A link is replaced, not followed: in a shared folder it may be somebody else's trap.
-    AUTO_FREE char *temporary = xformat("%s.XXXXXX", path);
-    output->fd = mkostemp(temporary, O_CLOEXEC);
-    if (output->fd < 0)
-        return error_from_errno("cannot create %s", path);
-    output->temporary = TAKE(temporary);
-    return NULL;
+    return draft_open(&output->file, path);
 }
 
 struct error *output_commit(struct output *output)
 {
-    if (!output->temporary)
+    if (output->is_pipe)
         return NULL;
     AUTO_FREE char *old = xformat("%s.old", output->name);
     struct stat status;
     if (stat(output->name, &status) == 0 && status.st_size && rename(output->name, old) != 0)
         return error_from_errno("cannot rename %s to %s", output->name, old);
-    if (rename(output->temporary, output->name) != 0)
-        return error_from_errno("cannot create %s", output->name);
-    free(TAKE(output->temporary));
-    return NULL;
-}
-
-void output_close(struct output *output)
-{
-    if (output->temporary)
-        unlink(output->temporary);
-    free(TAKE(output->temporary));
-    file_close(&output->fd);
+    return draft_publish(&output->file);
 }

@@ -2,14 +2,13 @@
 // failed start leaves the previous recording alone.
 #pragma once
 
-#include "base/error.h"
+#include "record/draft.h"
 
 struct output {
-    int fd;
+    struct draft file; // For a pipe, only its descriptor.
     bool is_pipe;
     bool is_stdout;
     const char *name; // For messages.
-    char *temporary;  // NULL once committed.
 };
 
 // `path` is "-" for standard output.
@@ -17,6 +16,3 @@ MUST_CHECK struct error *output_open(struct output *output, const char *path);
 
 // Renames the previous recording to PATH.old, and puts the new one in its place.
 MUST_CHECK struct error *output_commit(struct output *output);
-
-// Removes a file that was not committed.
-void output_close(struct output *output);

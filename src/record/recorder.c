@@ -70,7 +70,7 @@ static struct error *start_writer(struct recorder *recorder)
         vec_push(&events.items[counters->all.items[i].event].ids, counters->ids.keys.items[i]);
 
     struct writer_options options = {
-        .fd = recorder->output.fd,
+        .fd = recorder->output.file.fd,
         .path = recorder->output.name,
         .is_pipe = recorder->output.is_pipe,
         .compression_level = (int)recorder->options->compression_level,
@@ -109,7 +109,7 @@ struct error *recorder_create(const struct record_options *options, struct recor
     AUTO(recorder_destroyp) struct recorder *created = NEW(struct recorder);
     created->options = options;
     created->list.pmu_root = SYSFS_PMU_ROOT;
-    created->signals.fd = created->output.fd = -1;
+    created->signals.fd = created->output.file.fd = -1;
     TRY(prepare(created));
     *recorder = TAKE(created);
     return NULL;
@@ -139,7 +139,7 @@ static struct error *drain_rings(struct recorder *recorder, bool ends_round)
         if (cpu->ring.control)
             ring_drain(&cpu->ring, records);
         any |= records->count > start;
-        observer_scan(recorder->observer, records, start);
+        observer_scan(recorder->observer, records, start, false);
     }
     if (any)
         TRY(writer_write(recorder->writer, records, ends_round));
@@ -177,13 +177,13 @@ static struct error *describe_what_runs(struct recorder *recorder)
     vec_each(process, &processes) {
         synthesize_process(&synthesizer, *process);
         if (recorder->records.count >= WRITE_BATCH / 8) {
-            observer_scan(recorder->observer, &recorder->records, 0);
+            observer_scan(recorder->observer, &recorder->records, 0, true);
             TRY(drain_rings(recorder, false));
         }
     }
     encode_record_end(&recorder->records,
                       encode_record_begin(&recorder->records, RECORD_FINISHED_INIT, 0));
-    observer_scan(recorder->observer, &recorder->records, 0);
+    observer_scan(recorder->observer, &recorder->records, 0, true);
     return drain_rings(recorder, false);
 }
 
@@ -327,7 +327,7 @@ void recorder_destroy(struct recorder *recorder)
     workload_kill(&recorder->workload);
     observer_destroy(recorder->observer);
     writer_destroy(recorder->writer);
-    output_close(&recorder->output);
+    draft_close(&recorder->output.file);
     counters_deinit(&recorder->counters);
     signals_deinit(&recorder->signals);
     event_list_deinit(&recorder->list);

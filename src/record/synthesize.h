@@ -7,8 +7,6 @@
 #include "base/notices.h"
 #include "perfdata/attr.h"
 
-#define KERNEL_IMAGE_NAME "[kernel.kallsyms]"
-
 struct file_identity {
     uint64_t device, inode;
 };

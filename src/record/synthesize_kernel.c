@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/sort.h"
 #include "elf/identity.h"
+#include "record/mapping.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,0 +1,29 @@
+// The binaries that a recording maps. Each is opened when it is first seen, so that a rebuild
+// cannot take it away, and is copied into the build-id cache, on another thread, once it has a
+// sample.
+#pragma once
+
+#include "perfdata/writer.h"
+#include "record/mapping.h"
+#include "record/options.h"
+
+struct binaries;
+
+struct binaries *binaries_create(const struct record_options *options);
+
+// The id of the binary behind a mapping, or NO_ID if it has no build id.
+uint32_t binaries_add(struct binaries *binaries, const struct live_mapping *mapping);
+
+void binaries_mark_sampled(struct binaries *binaries, uint32_t binary);
+bool binaries_is_sampled(const struct binaries *binaries, uint32_t binary);
+
+// Starts to cache the newly sampled binaries, unless earlier ones are still being copied.
+void binaries_cache_soon(struct binaries *binaries);
+
+// Caches all that remain, and waits for that. A failure becomes a notice.
+void binaries_cache_now(struct binaries *binaries);
+
+// Adds FEATURE_BUILD_ID, which lists the sampled ones.
+void binaries_describe(const struct binaries *binaries, struct feature_set *features);
+
+void binaries_destroy(struct binaries *binaries);

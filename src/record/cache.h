@@ -1,0 +1,15 @@
+// Adds to the build-id cache, in perf's layout. An entry appears whole or not at all, and is always
+// a copy: a hard link would change with its file.
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+
+// Stores the ELF file open as `fd`, which ran as `path`, unless the cache has one as good.
+MUST_CHECK struct error *cache_add_binary(const char *root, const char *path,
+                                          const struct build_id *id, int fd);
+
+MUST_CHECK struct error *cache_add_vdso(const char *root, const struct build_id *id);
+
+// Stores the running kernel's symbols, unless they are there.
+MUST_CHECK struct error *cache_add_kallsyms(const char *root, const struct build_id *id);

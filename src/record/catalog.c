@@ -1,0 +1,175 @@
+#include "record/catalog.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "record/event_names.h"
+#include "record/probe.h"
+
+#include <fnmatch.h>
+
+static const struct kind_row {
+    const char *title;
+    const char *keywords[2];
+} kinds[] = {
+    [EVENT_HARDWARE] = {"Hardware event", {"hw", "hardware"}},
+    [EVENT_SOFTWARE] = {"Software event", {"sw", "software"}},
+    [EVENT_CACHE] = {"Hardware cache event", {"cache", "hwcache"}},
+    [EVENT_PMU] = {"Kernel PMU event", {"pmu"}},
+    [EVENT_TRACEPOINT] = {"Tracepoint event", {"tracepoint"}},
+    [EVENT_SYNTAX] = {"Event syntax"},
+};
+
+struct search {
+    struct catalog *catalog;
+    unsigned kinds; // A bit for each.
+    const char *pattern;
+    bool with_details;
+    bool kernel_answers; // If it lets this user open nothing, generic events cannot be tried.
+};
+
+const char *event_kind_title(enum event_kind kind)
+{
+    return kinds[kind].title;
+}
+
+static bool wants(const struct search *search, enum event_kind kind, const char *name)
+{
+    return search->kinds >> kind & 1 &&
+           (!name || fnmatch(search->pattern, name, FNM_CASEFOLD) == 0);
+}
+
+static bool is_offered(const struct search *search, uint32_t type, uint64_t config)
+{
+    if (!search->kernel_answers)
+        return type == PERF_TYPE_SOFTWARE;
+    return event_works((struct event_attr){.type = type, .config = config}, NULL);
+}
+
+static void add_named(const struct search *search)
+{
+    for (const struct named_event *row = named_events; row->name; row++) {
+        enum event_kind kind = row->type == PERF_TYPE_HARDWARE ? EVENT_HARDWARE : EVENT_SOFTWARE;
+        if ((wants(search, kind, row->name) || wants(search, kind, row->alias ?: row->name)) &&
+            is_offered(search, row->type, row->config))
+            vec_push(&search->catalog->entries,
+                     (struct catalog_entry){kind, row->name, row->alias});
+    }
+}
+
+static void add_caches(const struct search *search)
+{
+    for (uint64_t cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
+        for (uint64_t operation = 0; operation < PERF_COUNT_HW_CACHE_OP_MAX; operation++) {
+            for (uint64_t result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++) {
+                uint64_t config = cache | operation << 8 | result << 16;
+                const char *name = cache_event_name(config, &search->catalog->arena);
+                if (wants(search, EVENT_CACHE, name) &&
+                    is_offered(search, PERF_TYPE_HW_CACHE, config))
+                    vec_push(&search->catalog->entries, (struct catalog_entry){EVENT_CACHE, name});
+            }
+        }
+    }
+}
+
+static void add_pmu(const struct search *search, const struct pmu *pmu)
+{
+    struct catalog *catalog = search->catalog;
+    AUTO_VEC name_vec names = {0};
+    pmu_list_events(pmu, &catalog->arena, &names);
+    vec_each(name, &names) {
+        const char *whole = arena_format(&catalog->arena, "%s/%s/", pmu->name, *name);
+        if (!wants(search, EVENT_PMU, whole) && !wants(search, EVENT_PMU, *name))
+            continue;
+        AUTO_FREE char *terms = search->with_details ? pmu_event_terms(pmu, *name) : NULL;
+        vec_push(&catalog->entries,
+                 (struct catalog_entry){EVENT_PMU, whole, NULL,
+                                        terms ? arena_strdup(&catalog->arena, terms) : NULL});
+    }
+}
+
+// The declarations in the lines "field:DECLARATION; offset:...", but for those that all share.
+static const char *tracepoint_fields(const char *root, const struct tracepoint *tracepoint,
+                                     struct arena *arena)
+{
+    AUTO_FREE char *path =
+        xformat("%s/events/%s/%s/format", root, tracepoint->system, tracepoint->name);
+    AUTO_BUFFER struct buffer format = {0};
+    if (!succeeded(file_read(path, MIB, &format)))
+        return NULL;
+    AUTO_BUFFER struct buffer fields = {0};
+    for (char *rest = text_start(&format), *line; (line = next_line(&rest));) {
+        const char *field = after_prefix(strsep(&line, ";"), "field:");
+        if (field && !strstr(field, " common_"))
+            buffer_format(&fields, "%s%s", fields.count ? ", " : "", field);
+    }
+    return fields.count ? arena_strdup(arena, buffer_string(&fields)) : NULL;
+}
+
+static struct error *add_tracepoints(const struct search *search)
+{
+    struct arena *arena = &search->catalog->arena;
+    const char *root = NULL;
+    TRY(tracefs_find(arena, &root));
+    AUTO_VEC tracepoint_vec all = {0};
+    tracefs_list(root, "*", "*", arena, &all);
+    vec_each(found, &all) {
+        const char *name = arena_format(arena, "%s:%s", found->system, found->name);
+        if (wants(search, EVENT_TRACEPOINT, name))
+            vec_push(&search->catalog->entries,
+                     (struct catalog_entry){
+                         EVENT_TRACEPOINT, name, NULL,
+                         search->with_details ? tracepoint_fields(root, found, arena) : NULL});
+    }
+    return NULL;
+}
+
+static void apply_query(struct search *search, const char *query)
+{
+    for (unsigned kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+        array_each(keyword, kinds[kind].keywords) {
+            if (*keyword && equals(*keyword, query)) {
+                search->kinds = 1u << kind;
+                return;
+            }
+        }
+    }
+    search->kinds &= ~(1u << EVENT_SYNTAX);
+    search->pattern =
+        strpbrk(query, "*?[:") ? query : arena_format(&search->catalog->arena, "*%s*", query);
+}
+
+void catalog_add(struct catalog *catalog, const char *query, bool with_details,
+                 struct notices *notices)
+{
+    struct search search = {catalog, ~0u, "*", with_details};
+    if (query)
+        apply_query(&search, query);
+    search.kernel_answers = event_works((struct event_attr){.type = PERF_TYPE_SOFTWARE}, NULL);
+    if (!search.kernel_answers)
+        notices_add(notices, "the kernel lets you open no events, so hardware events are not "
+                             "listed; 'singe record true' says why");
+    add_named(&search);
+    add_caches(&search);
+
+    AUTO_VEC pmu_vec pmus = {0};
+    pmu_list(SYSFS_PMU_ROOT, &catalog->arena, &pmus);
+    vec_each(pmu, &pmus)
+        add_pmu(&search, pmu);
+
+    static const char *const forms[] = {"rNNN", "PMU/TERM=VALUE,.../",
+                                        "mem:ADDRESS[/LENGTH][:ACCESS]"};
+    array_each(form, forms)
+        if (wants(&search, EVENT_SYNTAX, NULL))
+            vec_push(&catalog->entries, (struct catalog_entry){EVENT_SYNTAX, *form});
+
+    AUTO(error_destroyp)
+    struct error *error = wants(&search, EVENT_TRACEPOINT, NULL) ? add_tracepoints(&search) : NULL;
+    if (error)
+        notices_add(notices, "%s", error->message);
+}
+
+void catalog_deinit(struct catalog *catalog)
+{
+    vec_deinit(&catalog->entries);
+    arena_deinit(&catalog->arena);
+}
