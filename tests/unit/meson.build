@@ -9,6 +9,7 @@ unit_tests = [
   'base/notices',
   'base/parallel',
   'base/parse',
+  'base/prefix_tree',
   'cli/options',
   'dwarf/debug_info',
   'perfdata/decode',
