@@ -37,9 +37,12 @@ static bool read_alike(const char *a, const char *b)
            strncmp(a + same + 1, b + same + 1, COMPARED_LENGTH) == 0;
 }
 
-// Prefers what perf prefers, so that the two tools' reports can be compared.
+// Prefers what perf prefers, so that the two tools' reports can be compared. Among labels, that is
+// simply the last.
 static bool is_better(const struct claim *claim, const struct claim *best, struct buffer *scratch)
 {
+    if (!((claim->merit | best->merit) & MERIT_SIZED))
+        return true;
     if (claim->merit != best->merit)
         return claim->merit > best->merit;
     if (read_alike(claim->name, best->name))
@@ -87,5 +90,4 @@ void claims_settle(const claim_vec *claims, struct symbol_table *table)
             add_symbol(table, best, next < count ? MIN(best->end, order[next].key) : best->end);
         }
     }
-    symbol_table_index(table);
 }

@@ -10,7 +10,6 @@ enum claim_merit {
     MERIT_NOT_WEAK = 1 << 1,
     MERIT_TYPED = 1 << 2,
     MERIT_SIZED = 1 << 3,
-    MERIT_DECODED = 1 << 4, // Made from the code itself.
 };
 
 struct claim {
@@ -22,6 +21,6 @@ struct claim {
 
 typedef VEC(struct claim) claim_vec;
 
-// Fills and indexes `table`. A symbol with a size owns exactly its range, less what starts inside
-// it. One without reaches to the next symbol, and only where no sized symbol lies.
+// Fills `table` in ascending order. A symbol with a size owns exactly its range, less what starts
+// inside it. One without reaches to the next symbol, and only where no sized symbol lies.
 void claims_settle(const claim_vec *claims, struct symbol_table *table);

@@ -30,10 +30,8 @@ struct linkage {
     const struct elf_file *file;
     const struct linkage_abi *abi;
     struct symbol_section *imports;
-    const struct symbol_table *resolvers;
     link_vec slots;
-    struct arena *names;
-    claim_vec *claims;
+    struct symbol_table *table;
 };
 
 static bool skip_bytes(struct cursor *code, const char *bytes)
@@ -78,27 +76,27 @@ static const struct linkage_abi abis[] = {
     {EM_AARCH64, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, decode_arm64, 4, 24},
 };
 
-static void claim(struct linkage *linkage, uint64_t start, uint64_t end, const char *name)
+static void add_name(struct linkage *linkage, uint64_t start, uint64_t end, const char *name)
 {
     if (start < end)
-        vec_push(linkage->claims, (struct claim){start, end, name, MERIT_DECODED | MERIT_SIZED});
+        vec_push(&linkage->table->symbols, (struct symbol){start, end, name});
 }
 
-// Any version is dropped from the target's name.
 static const char *name_after(struct linkage *linkage, const char *target, const char *suffix)
 {
     size_t length = strnlen(target, TARGET_NAME_LIMIT);
-    const char *version = memchr(target, '@', length);
-    length = version ? (size_t)(version - target) : length;
-    char *name = ARENA_NEW(linkage->names, char, length + strlen(suffix) + 1);
+    char *name = ARENA_NEW(&linkage->table->names, char, length + strlen(suffix) + 1);
     stpcpy(mempcpy(name, target, length), suffix);
     return name;
 }
 
 static const char *indirect_target(struct linkage *linkage, uint64_t resolver)
 {
-    const struct symbol *symbol = symbol_table_find(linkage->resolvers, resolver);
-    return symbol ? symbol->name : arena_format(linkage->names, "*ABS*+0x%" PRIx64, resolver);
+    const struct symbol *symbols = linkage->table->symbols.items;
+    size_t rank = count_up_to(symbols, linkage->table->symbols.count, start, resolver);
+    if (rank && symbols[rank - 1].start == resolver)
+        return symbols[rank - 1].name;
+    return arena_format(&linkage->table->names, "*ABS*+0x%" PRIx64, resolver);
 }
 
 static void read_slots(struct linkage *linkage, const struct elf_section *relocations)
@@ -152,7 +150,7 @@ static link_vec find_stubs(const struct linkage *linkage, const struct elf_secti
 }
 
 // What belongs to no stub, such as the code for lazy binding, goes by the section's name.
-static void claim_stubs(struct linkage *linkage, const char *section_name)
+static void add_stubs(struct linkage *linkage, const char *section_name)
 {
     const struct elf_section *section = elf_section_named(linkage->file, section_name);
     if (!section)
@@ -163,22 +161,20 @@ static void claim_stubs(struct linkage *linkage, const char *section_name)
     vec_each(stub, &stubs) {
         if (!stub->target)
             continue;
-        claim(linkage, claimed, stub->address, section_name);
+        add_name(linkage, claimed, stub->address, section_name);
         claimed = MIN(stub == vec_last(&stubs) ? section_end : stub[1].address,
                       stub->address + linkage->abi->longest_stub);
-        claim(linkage, stub->address, claimed, name_after(linkage, stub->target, "@plt"));
+        add_name(linkage, stub->address, claimed, name_after(linkage, stub->target, "@plt"));
     }
-    claim(linkage, claimed, section_end, section_name);
+    add_name(linkage, claimed, section_end, section_name);
 }
 
 // The caller frees its slots.
-static struct linkage read_linkage(struct symbol_section *imports,
-                                   const struct symbol_table *resolvers, struct arena *names,
-                                   claim_vec *claims)
+static struct linkage read_linkage(struct symbol_section *imports, struct symbol_table *table)
 {
     static const char *const sections[] = {".rela.dyn", ".rela.plt", ".rela.iplt"};
     const struct elf_file *file = imports->file;
-    struct linkage linkage = {file, NULL, imports, resolvers, .names = names, .claims = claims};
+    struct linkage linkage = {.file = file, .imports = imports, .table = table};
     array_each(abi, abis)
         if (abi->machine == file->machine && file->is_64_bit && file->type != ET_REL)
             linkage.abi = abi;
@@ -189,22 +185,20 @@ static struct linkage read_linkage(struct symbol_section *imports,
     return linkage;
 }
 
-void linkage_claim_stubs(struct symbol_section *imports, const struct symbol_table *resolvers,
-                         struct arena *names, claim_vec *claims)
+void linkage_add_stubs(struct symbol_section *imports, struct symbol_table *table)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    struct linkage linkage = read_linkage(imports, resolvers, names, claims);
+    struct linkage linkage = read_linkage(imports, table);
     array_each(name, sections)
-        claim_stubs(&linkage, *name);
+        add_stubs(&linkage, *name);
     vec_deinit(&linkage.slots);
 }
 
-void linkage_claim_slots(struct symbol_section *imports, const struct symbol_table *resolvers,
-                         struct arena *names, claim_vec *claims)
+void linkage_add_slots(struct symbol_section *imports, struct symbol_table *table)
 {
-    struct linkage linkage = read_linkage(imports, resolvers, names, claims);
+    struct linkage linkage = read_linkage(imports, table);
     vec_each(slot, &linkage.slots)
-        claim(&linkage, slot->address, slot->address + sizeof(uint64_t),
-              name_after(&linkage, slot->target, "@got"));
+        add_name(&linkage, slot->address, slot->address + sizeof(uint64_t),
+                 name_after(&linkage, slot->target, "@got"));
     vec_deinit(&linkage.slots);
 }

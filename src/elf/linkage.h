@@ -2,12 +2,10 @@
 // through them.
 #pragma once
 
-#include "elf/claims.h"
 #include "elf/symbol_section.h"
+#include "elf/symbol_table.h"
 
-// These add "f@plt" for each stub, or "f@got" for each slot, of the file whose .dynsym is
-// `imports`. `resolvers` holds the file's indirect functions. The names are put in `names`.
-void linkage_claim_stubs(struct symbol_section *imports, const struct symbol_table *resolvers,
-                         struct arena *names, claim_vec *claims);
-void linkage_claim_slots(struct symbol_section *imports, const struct symbol_table *resolvers,
-                         struct arena *names, claim_vec *claims);
+// These append "f@plt" for each stub, or "f@got" for each slot, of the file whose .dynsym is
+// `imports`. The symbols already in `table` ascend; they name the file's own indirect functions.
+void linkage_add_stubs(struct symbol_section *imports, struct symbol_table *table);
+void linkage_add_slots(struct symbol_section *imports, struct symbol_table *table);

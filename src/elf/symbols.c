@@ -1,13 +1,13 @@
 #include "elf/symbols.h"
 
 #include "base/parse.h"
+#include "elf/claims.h"
 #include "elf/compressed.h"
 #include "elf/linkage.h"
 
 struct gathering {
     enum symbol_scope scope;
     claim_vec claims;
-    claim_vec resolvers; // The indirect functions among them.
 };
 
 // Whether a symbol without a type is a place in the code that a person named. The others are the
@@ -34,7 +34,7 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
         return;
     const struct elf_section *section = &file->sections.items[entry->section];
     enum symbol_scope scope = section->flags & SHF_EXECINSTR ? SYMBOLS_OF_CODE : SYMBOLS_OF_DATA;
-    if (scope != gathering->scope && entry->type != STT_GNU_IFUNC)
+    if (scope != gathering->scope)
         return;
     bool is_function = entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC;
     bool is_code = is_function || (entry->type == STT_NOTYPE && is_code_label(entry, section));
@@ -53,10 +53,7 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
     if (claim.end <= claim.start || claim.start < section->address)
         return;
 
-    if (scope == gathering->scope)
-        vec_push(&gathering->claims, claim);
-    if (entry->type == STT_GNU_IFUNC)
-        vec_push(&gathering->resolvers, claim);
+    vec_push(&gathering->claims, claim);
 }
 
 static void gather_section(struct gathering *gathering, struct symbol_section *section)
@@ -77,20 +74,6 @@ static bool gather_symtab(struct gathering *gathering, const struct elf_file *fi
     return gathering->claims.count > 0;
 }
 
-static void gather_dynamic(struct gathering *gathering, const struct elf_file *binary,
-                           struct symbol_table *table)
-{
-    AUTO_SYMBOL_SECTION struct symbol_section section = symbol_section_read(binary, SHT_DYNSYM);
-    gather_section(gathering, &section);
-    AUTO(symbol_table_deinit) struct symbol_table resolvers = {0};
-    claims_settle(&gathering->resolvers, &resolvers);
-    if (gathering->scope == SYMBOLS_OF_CODE)
-        linkage_claim_stubs(&section, &resolvers, &table->names, &gathering->claims);
-    else
-        linkage_claim_slots(&section, &resolvers, &table->names, &gathering->claims);
-    symbol_table_keep(table, &section.names);
-}
-
 static struct elf_file *open_mini_debug_info(const struct elf_file *binary)
 {
     AUTO_BUFFER struct buffer packed = {0};
@@ -106,10 +89,17 @@ bool elf_load_symbols(const struct elf_file *binary, const struct elf_file *full
     AUTO_ELF struct elf_file *mini = full ? NULL : open_mini_debug_info(binary);
     struct gathering gathering = {.scope = scope};
     bool has_locals = (full || mini) && gather_symtab(&gathering, full ? full : mini, table);
-    gather_dynamic(&gathering, binary, table);
+    AUTO_SYMBOL_SECTION struct symbol_section dynamic = symbol_section_read(binary, SHT_DYNSYM);
+    gather_section(&gathering, &dynamic);
     claims_settle(&gathering.claims, table);
     vec_deinit(&gathering.claims);
-    vec_deinit(&gathering.resolvers);
+
+    if (scope == SYMBOLS_OF_CODE)
+        linkage_add_stubs(&dynamic, table);
+    else
+        linkage_add_slots(&dynamic, table);
+    symbol_table_keep(table, &dynamic.names);
+    symbol_table_index(table);
     return has_locals;
 }
 

@@ -86,8 +86,8 @@ const struct symbol *image_find_symbol(struct image *image, uint64_t address)
 {
     const struct symbol *symbol = look_up(image, address);
     if (!symbol && image->stripped)
-        image_explain(image, "%s is stripped, so only the functions that it exports have names; %s",
-                      image->path, image->kind->debug_remedy);
+        image_explain(image, "%s is stripped, so some of its code has no names; %s", image->path,
+                      image->kind->debug_remedy);
     return symbol;
 }
 
