@@ -30,6 +30,7 @@ struct linkage {
     const struct elf_file *file;
     const struct linkage_abi *abi;
     struct symbol_section *imports;
+    const struct symbol_table *indirect;
     link_vec slots;
     struct symbol_table *table;
 };
@@ -90,12 +91,12 @@ static const char *name_after(struct linkage *linkage, const char *target, const
     return name;
 }
 
+// An indirect function shares its address with its resolver, which the stub does not call.
 static const char *indirect_target(struct linkage *linkage, uint64_t resolver)
 {
-    const struct symbol *symbols = linkage->table->symbols.items;
-    size_t rank = count_up_to(symbols, linkage->table->symbols.count, start, resolver);
-    if (rank && symbols[rank - 1].start == resolver)
-        return symbols[rank - 1].name;
+    const struct symbol *symbol = symbol_table_find(linkage->indirect, resolver);
+    if (symbol)
+        return symbol->name;
     return arena_format(&linkage->table->names, "*ABS*+0x%" PRIx64, resolver);
 }
 
@@ -170,11 +171,13 @@ static void add_stubs(struct linkage *linkage, const char *section_name)
 }
 
 // The caller frees its slots.
-static struct linkage read_linkage(struct symbol_section *imports, struct symbol_table *table)
+static struct linkage read_linkage(struct symbol_section *imports,
+                                   const struct symbol_table *indirect, struct symbol_table *table)
 {
     static const char *const sections[] = {".rela.dyn", ".rela.plt", ".rela.iplt"};
     const struct elf_file *file = imports->file;
-    struct linkage linkage = {.file = file, .imports = imports, .table = table};
+    struct linkage linkage = {
+        .file = file, .imports = imports, .indirect = indirect, .table = table};
     array_each(abi, abis)
         if (abi->machine == file->machine && file->is_64_bit && file->type != ET_REL)
             linkage.abi = abi;
@@ -185,18 +188,20 @@ static struct linkage read_linkage(struct symbol_section *imports, struct symbol
     return linkage;
 }
 
-void linkage_add_stubs(struct symbol_section *imports, struct symbol_table *table)
+void linkage_add_stubs(struct symbol_section *imports, const struct symbol_table *indirect,
+                       struct symbol_table *table)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    struct linkage linkage = read_linkage(imports, table);
+    struct linkage linkage = read_linkage(imports, indirect, table);
     array_each(name, sections)
         add_stubs(&linkage, *name);
     vec_deinit(&linkage.slots);
 }
 
-void linkage_add_slots(struct symbol_section *imports, struct symbol_table *table)
+void linkage_add_slots(struct symbol_section *imports, const struct symbol_table *indirect,
+                       struct symbol_table *table)
 {
-    struct linkage linkage = read_linkage(imports, table);
+    struct linkage linkage = read_linkage(imports, indirect, table);
     vec_each(slot, &linkage.slots)
         add_name(&linkage, slot->address, slot->address + sizeof(uint64_t),
                  name_after(&linkage, slot->target, "@got"));

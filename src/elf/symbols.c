@@ -8,6 +8,7 @@
 struct gathering {
     enum symbol_scope scope;
     claim_vec claims;
+    claim_vec indirect; // Indirect functions, in any scope.
 };
 
 // Whether a symbol without a type is a place in the code that a person named. The others are the
@@ -34,7 +35,7 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
         return;
     const struct elf_section *section = &file->sections.items[entry->section];
     enum symbol_scope scope = section->flags & SHF_EXECINSTR ? SYMBOLS_OF_CODE : SYMBOLS_OF_DATA;
-    if (scope != gathering->scope)
+    if (scope != gathering->scope && entry->type != STT_GNU_IFUNC)
         return;
     bool is_function = entry->type == STT_FUNC || entry->type == STT_GNU_IFUNC;
     bool is_code = is_function || (entry->type == STT_NOTYPE && is_code_label(entry, section));
@@ -53,7 +54,10 @@ static void gather_entry(struct gathering *gathering, const struct elf_file *fil
     if (claim.end <= claim.start || claim.start < section->address)
         return;
 
-    vec_push(&gathering->claims, claim);
+    if (scope == gathering->scope)
+        vec_push(&gathering->claims, claim);
+    if (entry->type == STT_GNU_IFUNC)
+        vec_push(&gathering->indirect, claim);
 }
 
 static void gather_section(struct gathering *gathering, struct symbol_section *section)
@@ -94,10 +98,14 @@ bool elf_load_symbols(const struct elf_file *binary, const struct elf_file *full
     claims_settle(&gathering.claims, table);
     vec_deinit(&gathering.claims);
 
+    AUTO(symbol_table_deinit) struct symbol_table indirect = {0};
+    claims_settle(&gathering.indirect, &indirect);
+    vec_deinit(&gathering.indirect);
+    symbol_table_index(&indirect);
     if (scope == SYMBOLS_OF_CODE)
-        linkage_add_stubs(&dynamic, table);
+        linkage_add_stubs(&dynamic, &indirect, table);
     else
-        linkage_add_slots(&dynamic, table);
+        linkage_add_slots(&dynamic, &indirect, table);
     symbol_table_keep(table, &dynamic.names);
     symbol_table_index(table);
     return has_locals;

@@ -1,5 +1,6 @@
 """Which symbol names an address, in binaries from each linker and for each kind of machine."""
 import re
+import sys
 
 import pytest
 from support.harness import PROGRAMS, build, need, perf, record, run
@@ -128,14 +129,20 @@ def test_rust_names():
     assert hottest() == "generic::spin::<[u8; 4]>"
 
 
+def without_stubs(samples):
+    return {name: count for name, count in samples.items() if not (name or "").endswith("@plt")}
+
+
 def test_counts_agree_with_the_reference():
-    need("python3")
     work = "import json; [json.loads(json.dumps(list(range(999)))) for _ in range(999)]"
-    record("perf.data", "python3", "-c", work, tool=perf)
+    record("perf.data", sys.executable, "-c", work)
     text = perf("report", "--stdio", "-q", "-F", "sample,sym", "-w", "12,999").stdout
     theirs = {}
     for count, name in re.findall(r"^ *(\d+) +\[.\] (\S+)", text, re.M):
         name = None if re.fullmatch("0x[0-9a-f]+|0+", name) else name
         theirs[name] = theirs.get(name, 0) + int(count)
     assert len(theirs) > 20
-    assert report().samples == theirs
+    ours = report().samples
+    assert sum(ours.values()) == sum(theirs.values())
+    # perf names an indirect function's stub after its resolver.
+    assert without_stubs(ours) == without_stubs(theirs)
