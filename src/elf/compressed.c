@@ -4,6 +4,7 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -66,6 +67,17 @@ static unpacker *unpacker_for(const char *bytes, size_t size)
     return NULL;
 }
 
+// With a descriptor, it can be handed on like any other file.
+static struct error *open_unpacked(const struct buffer *plain, const char *path,
+                                   struct elf_file **file)
+{
+    AUTO_CLOSE int fd = memfd_create("unpacked", MFD_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno("cannot unpack %s", path);
+    TRY(file_write(fd, "memory", plain->items, plain->count));
+    return elf_file_open_fd(fd, path, file);
+}
+
 struct error *elf_file_unpack(const struct buffer *packed, const char *path, struct elf_file **file)
 {
     unpacker *unpack = unpacker_for(packed->items, packed->count);
@@ -76,7 +88,7 @@ struct error *elf_file_unpack(const struct buffer *packed, const char *path, str
         vec_reserve(&plain, MIN(room, UNPACKED_LIMIT));
         outcome = unpack(packed, &plain);
         if (outcome == UNPACKED)
-            return elf_file_open_memory(plain.items, plain.count, path, file);
+            return open_unpacked(&plain, path, file);
         if (outcome == NEEDS_ROOM && room >= UNPACKED_LIMIT)
             return error_create("%s unpacks to more than %zu MiB", path, UNPACKED_LIMIT / MIB);
     }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "dwarf/debug_info.h"
+#include "elf/compressed.h"
 #include "elf/debug_link.h"
 #include "elf/identity.h"
 #include "image/binary.h"
@@ -56,7 +57,7 @@ struct elf_file *debug_file_find(struct image *image, const struct elf_file *bin
     list_places(&search, &binary->build_id, link);
     vec_each(path, &search.paths) {
         AUTO_ELF struct elf_file *file = NULL;
-        if (!succeeded(elf_file_open(*path, &file)) || !debug_file_holds(file, content))
+        if (!succeeded(elf_file_open_packed(*path, &file)) || !debug_file_holds(file, content))
             continue;
         bool same_build = binary->build_id.size && file->build_id.size
                               ? build_id_equal(&binary->build_id, &file->build_id)

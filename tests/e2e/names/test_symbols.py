@@ -1,6 +1,7 @@
 """Which symbol names an address, in binaries from each linker and for each kind of machine."""
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from support.harness import PROGRAMS, build, need, perf, record, run
@@ -58,15 +59,16 @@ def test_arm_mapping_symbols_and_the_thumb_bit():
 
 
 def call_targets(binary):
-    """Where main's calls lead, in order."""
+    """Where main's calls lead, in order of first appearance."""
     need("llvm-objdump")
     text = run("llvm-objdump", "--disassemble-symbols=main", binary).stdout
-    return [int(target, 16) for target in re.findall(r"\t(?:callq|bl)\t0x(\w+)", text)]
+    targets = re.findall(r"\t(?:callq|bl)\t0x(\w+)", text)
+    return [int(target, 16) for target in dict.fromkeys(targets)]
 
 
 def assert_stubs_are_named(binary):
     # Each stub gets a different number of samples, and one more on its second instruction.
-    targets = list(dict.fromkeys(call_targets(binary)))
+    targets = call_targets(binary)
     places = [target for rank, target in enumerate(targets, 1) for _ in range(rank)]
     Machine().binary(binary, *places, *(target + 4 for target in targets)).save()
     names = ["strtol", "clock", "getppid", "chosen", "labs"]
@@ -91,9 +93,10 @@ def test_plt_stubs(linker, keywords, position):
 @pytest.mark.parametrize("keyword", ["lazy", "now", "force-bti", "pac-plt"])
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
 def test_arm64_plt_stubs(linker, keyword):
-    need("aarch64-linux-gnu-gcc", f"ld.{linker}")
-    flags = (*UNOPTIMISED, "--target=aarch64-linux-gnu", f"-fuse-ld={linker}", "-no-pie")
-    build("calls", "names/calls.c", compiler="clang", flags=(*flags, f"-Wl,-z,{keyword}"))
+    need(f"ld.{linker}")
+    build("calls.o", "names/calls.c", compiler="aarch64-linux-gnu-gcc", flags=(*UNOPTIMISED, "-c"))
+    flags = ("--target=aarch64-linux-gnu", f"-fuse-ld={linker}", "-no-pie", f"-Wl,-z,{keyword}")
+    build("calls", Path("calls.o").resolve(), compiler="clang", flags=flags)
     assert_stubs_are_named("calls")
 
 
@@ -103,10 +106,12 @@ def test_a_static_binary_s_indirect_function():
     assert report().samples == {"chosen@plt": 1}
 
 
-def test_a_hot_stub_in_a_stripped_program():
-    build("calls", "names/calls.c", flags=(*UNOPTIMISED, "-s", "-Wl,-z,now"))
-    record("perf.data", "./calls", "300")
-    assert "labs@plt" in report().samples
+def test_a_stripped_program_s_stubs():
+    build("calls", "names/calls.c", flags=(*UNOPTIMISED, "-Wl,-z,now"))
+    stub = call_targets("calls")[-1]
+    run("strip", "calls")
+    Machine().binary("calls", stub).save()
+    assert report() == ({"labs@plt": 1}, [])
 
 
 def test_cpp_names():

@@ -1,5 +1,6 @@
 // Functions whose names need demangling.
-namespace shop {
+namespace shop
+{
 template <typename Item, int count> struct basket {
     basket();
     Item total(const Item &price) const;

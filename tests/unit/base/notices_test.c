@@ -28,6 +28,16 @@ TEST(a_notice_is_passed_on_once)
     assert_drains(&notices, "another;");
 }
 
+TEST(items_under_one_heading_share_a_line)
+{
+    AUTO(notices_deinit) struct notices notices = {0};
+    for (char item[] = "g"; *item >= 'a'; item[0]--)
+        notices_add_item(&notices, "missing", item);
+    notices_add_item(&notices, "missing too", "z");
+    notices_add(&notices, "missing");
+    assert_drains(&notices, "missing;missing: a, b, c, d, e and 2 more;missing too: z;");
+}
+
 static void add_descending(void *notices, size_t index, __attribute__((unused)) unsigned worker)
 {
     notices_add(notices, "%zu", 4 - index % 5);
@@ -44,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_notice_is_passed_on_once),
+        cmocka_unit_test(items_under_one_heading_share_a_line),
         cmocka_unit_test(thread_timing_does_not_show),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
