@@ -12,6 +12,7 @@ struct values {
     double limit;
     unsigned colour;
     unsigned verbosity;
+    const char *graph;
     struct inner inner;
 };
 
@@ -31,6 +32,7 @@ static const struct option_spec specs[] = {
     {"count", 'c', OPTION_NUMBER, FIELD(count), "N", .min = 1, .max = 99},
     {"limit", 0, OPTION_PERCENT, FIELD(limit), "PERCENT"},
     {"colour", 'C', OPTION_CHOICE, FIELD(colour), "WHEN", "always", .choices = colours},
+    {NULL, 'g', OPTION_STRING, FIELD(graph), "KIND", "graph", .greedy = true},
     {NULL, 'v', OPTION_CUSTOM, FIELD(verbosity), .parse = add_verbosity},
     {"gtk", 'G', OPTION_REFUSED, .help = "use --stdio"},
     {0},
@@ -94,7 +96,7 @@ TEST(flags_have_opposites_and_the_last_wins)
     assert_true(run.values.quiet && !run.values.no_source);
 }
 
-TEST(an_optional_value_must_be_attached)
+TEST(an_optional_value_stands_apart_only_if_it_cannot_be_an_operand)
 {
     AUTO_RUN struct run run = {0};
     assert_ok(parse(&run, "--colour=NEVER"));
@@ -102,8 +104,16 @@ TEST(an_optional_value_must_be_attached)
     assert_ok(parse(&run, "-Cnever"));
     assert_int_equal(run.values.colour, 2);
     assert_ok(parse(&run, "--colour never"));
+    assert_int_equal(run.values.colour, 2);
+    assert_ok(parse(&run, "--colour main"));
     assert_int_equal(run.values.colour, 1);
-    assert_string_equal(run.parsed.operands[0], "never");
+    assert_string_equal(run.parsed.operands[0], "main");
+
+    assert_ok(parse(&run, "-g caller"));
+    assert_string_equal(run.values.graph, "caller");
+    assert_ok(parse(&run, "-g -q"));
+    assert_string_equal(run.values.graph, "graph");
+    assert_true(run.values.quiet);
 }
 
 TEST(percentages_custom_options_and_help)
@@ -165,7 +175,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_gives_the_same_values),
         cmocka_unit_test(flags_have_opposites_and_the_last_wins),
-        cmocka_unit_test(an_optional_value_must_be_attached),
+        cmocka_unit_test(an_optional_value_stands_apart_only_if_it_cannot_be_an_operand),
         cmocka_unit_test(percentages_custom_options_and_help),
         cmocka_unit_test(operands_mix_with_options_unless_they_end_them),
         cmocka_unit_test(a_mistake_is_named_as_it_was_spelled),
