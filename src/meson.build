@@ -8,6 +8,7 @@ layers = [
   'tasks',
   'record',
   'image',
+  'unwind',
   'symbolize',
   'code',
   'profile',

@@ -1,5 +1,9 @@
 sources += files(
   'call_pool.c',
+  'cfi.c',
+  'cfi_entry.c',
+  'cfi_expression.c',
+  'cfi_program.c',
   'debug_elf.c',
   'debug_info.c',
   'inline_walk.c',

@@ -119,6 +119,7 @@ static struct error *read_headers(struct elf_file *file)
         return error_create("%s is not an ELF file", file->path);
     file->type = header.e_type;
     file->machine = header.e_machine;
+    file->entry_point = header.e_entry;
     file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
     file->swap =
         (header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);

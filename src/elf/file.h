@@ -37,6 +37,7 @@ struct elf_file {
     uint64_t size;
     uint16_t type;
     uint16_t machine;
+    uint64_t entry_point;
     bool is_64_bit;
     bool swap; // Its byte order is not this machine's.
     struct build_id build_id;

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static bool lost_its_code(const struct elf_file *file)
+bool elf_lost_its_code(const struct elf_file *file)
 {
     vec_each(segment, &file->segments)
         if (segment->type == PT_LOAD && segment->flags & PF_X &&
@@ -17,7 +17,7 @@ elf_layout elf_layout_of(const struct elf_file *file)
 {
     // objcopy keeps the addresses of a debug file's segments, but not their offsets. Linkers put
     // each at the first free offset that agrees with its address modulo the alignment.
-    bool rebuild = lost_its_code(file);
+    bool rebuild = elf_lost_its_code(file);
     uint64_t free_offset = 0;
     elf_layout layout = {0};
     vec_each(segment, &file->segments) {

@@ -12,6 +12,9 @@ struct layout_run {
 // A zeroed layout is empty.
 typedef VEC(struct layout_run) elf_layout;
 
+// Whether it is a debug file, whose segments of code are hollow.
+bool elf_lost_its_code(const struct elf_file *file);
+
 // Of a binary, or of the binary that a debug file was split from.
 elf_layout elf_layout_of(const struct elf_file *file);
 

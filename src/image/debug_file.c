@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "dwarf/cfi.h"
 #include "dwarf/debug_info.h"
 #include "elf/compressed.h"
 #include "elf/debug_link.h"
@@ -13,6 +14,8 @@ bool debug_file_holds(const struct elf_file *file, enum debug_content content)
 {
     if (content == DEBUG_SYMBOLS)
         return elf_section_of_type(file, SHT_SYMTAB);
+    if (content == DEBUG_FRAMES)
+        return cfi_debug_frame_section(file);
     return elf_section_named(file, ".debug_info") || elf_section_named(file, ".zdebug_info");
 }
 

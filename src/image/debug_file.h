@@ -6,7 +6,8 @@
 
 enum debug_content {
     DEBUG_SYMBOLS,
-    DEBUG_DWARF
+    DEBUG_DWARF,
+    DEBUG_FRAMES,
 };
 
 bool debug_file_holds(const struct elf_file *file, enum debug_content content);

@@ -65,6 +65,7 @@ static void image_destroy(struct image *image)
         free(*name);
     vec_deinit(&image->readable_names);
     id_table_deinit(&image->readable_ids);
+    image_frames_deinit(&image->frames);
     debug_info_close(image->debug_info);
     free(image->debug_path);
     symbol_table_deinit(&image->data_symbols);

@@ -46,6 +46,23 @@ struct binary {
     elf_layout layout;
 };
 
+// What image/frames.h has loaded.
+struct image_frames {
+    struct once once;
+    struct cfi *eh_frame;
+    uint64_t entry_point;
+    bool has_code;
+
+    struct once debug_frame_once;
+    struct cfi *debug_frame;
+
+    pthread_mutex_t pages_lock;
+    ID_TABLE(uint64_t) page_starts;
+    VEC(uint8_t *) pages;
+};
+
+void image_frames_deinit(struct image_frames *frames);
+
 struct image {
     struct image_set *set;
     const struct image_kind *kind;
@@ -68,6 +85,8 @@ struct image {
     struct once debug_info_once;
     struct debug_info *debug_info;
     char *debug_path; // Of the file that holds the DWARF.
+
+    struct image_frames frames;
 
     atomic_bool explained; // It has had its one notice.
 

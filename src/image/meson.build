@@ -1,6 +1,7 @@
 sources += files(
   'binary.c',
   'debug_file.c',
+  'frames.c',
   'image.c',
   'image_set.c',
   'jit.c',

@@ -82,3 +82,8 @@ static inline unsigned attr_precision(const struct event_attr *attr)
 {
     return (unsigned)((attr->flags & ATTR_PRECISE_IP) >> ATTR_PRECISE_SHIFT);
 }
+
+static inline bool attr_defers_chains(const struct event_attr *attr)
+{
+    return attr->flags & ATTR_DEFER_CALLCHAIN && attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+}

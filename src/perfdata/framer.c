@@ -107,6 +107,25 @@ static bool frame_counters(struct recording *recording, uint32_t leader, const u
     return !fields.failed;
 }
 
+// Passes on the call chain of the sample at the source's position. False if it cannot be read.
+static bool frame_deferring_sample(struct recording *recording, uint32_t event,
+                                   struct source *source, size_t size, uint64_t time)
+{
+    const struct layout *layout = &recording->reader->layouts.events.items[event];
+    const struct event_attr *attr = &recording->events.items[event].attr;
+    if (!source_fill(source, size))
+        return false;
+    struct cursor fields =
+        cursor_over(source->next + layout->fixed_size, size - layout->fixed_size, recording->swap);
+    if (attr->sample_type & PERF_SAMPLE_READ)
+        layout_take_counters(layout, attr, &fields);
+    struct cursor chain = cursor_items(&fields, cursor_u64(&fields), sizeof(uint64_t));
+    uint32_t tid =
+        layout->tid ? field_u32(source->next, layout->tid + sizeof(uint32_t), fields.swap) : NO_ID;
+    deferred_add_sample(&recording->reader->deferred, chain, tid, time);
+    return !fields.failed;
+}
+
 // Consecutive samples of one event.
 struct run {
     uint32_t event;
@@ -174,12 +193,16 @@ static struct error *frame_samples(struct recording *recording, struct source *s
     if (unlikely(size < layout->fixed_size))
         return source_corrupt(source, "a sample of %zu bytes is too short for its fields", size);
     run.first_time = run.last_time = field_u64(source->next, layout->time, swap);
+    bool defers = attr_defers_chains(&recording->events.items[run.event].attr);
+    if (unlikely(defers) && !frame_deferring_sample(recording, run.event, source, size,
+                                                    layout->time ? run.first_time : 0))
+        return source_corrupt(source, "a sample's call chain does not fit in it");
     if (layout->has_counters) {
         if (!source_fill(source, size) || !frame_counters(recording, run.event, source->next, size))
             return source_corrupt(source, "a sample's counter values do not fit in it");
     } else {
         size_t room = reader->chunk_size - framer->open.size;
-        if (likely(!swap))
+        if (likely(!swap && !defers))
             run = extend_run(run, &reader->layouts, source, room);
         recording->events.items[run.event].sample_count += run.count;
         framer->open.sample_count += run.count;
@@ -224,6 +247,7 @@ static struct error *frame_sideband(struct recording *recording, struct source *
                               record_type_name(record->type) ?: "kernel");
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         losses_add(recording, &sideband);
+    deferred_add_record(&recording->reader->deferred, &sideband);
     if (shapes_tasks(record->type)) {
         TRY(imply_time(recording, &sideband));
         if (framer->handler)
@@ -250,7 +274,10 @@ static struct error *end_round(struct recording *recording)
         TRY(close_chunk(recording));
     framer->settled_time = framer->round_time;
     framer->round_time = framer->latest_time;
-    backlog_settle(&reader->backlog, framer->settled_time);
+    // A thread can sleep in the kernel for longer than a pipe's samples can be held.
+    bool give_up = part->plain.kind == SOURCE_PIPE && !backlog_has_room(&reader->backlog);
+    backlog_settle(&reader->backlog,
+                   deferred_settle(&reader->deferred, framer->settled_time, give_up));
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "perfdata/backlog.h"
 #include "perfdata/counters.h"
+#include "perfdata/deferred.h"
 #include "perfdata/layout.h"
 #include "perfdata/losses.h"
 #include "perfdata/part.h"
@@ -52,6 +53,7 @@ struct recording_reader {
     struct framer framer;
     struct backlog backlog;
     struct counters counters;
+    struct deferred deferred;
     struct losses losses;
 };
 

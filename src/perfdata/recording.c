@@ -199,6 +199,7 @@ void recording_close(struct recording *recording)
     chunk_deinit(&reader->framer.open);
     vec_deinit(&reader->framer.open_bytes);
     backlog_deinit(&reader->backlog);
+    deferred_deinit(&reader->deferred);
     counters_deinit(&reader->counters);
     vec_deinit(&reader->losses.events);
     tracepoints_destroy(reader->tracepoints);

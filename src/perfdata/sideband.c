@@ -170,6 +170,10 @@ static void decode_fields(struct cursor *body, const struct record *record,
         sideband->ksymbol.flags = cursor_u16(body);
         sideband->ksymbol.name = cursor_string(body);
         break;
+    case RECORD_CALLCHAIN_DEFERRED:
+        sideband->deferred.cookie = cursor_u64(body);
+        sideband->deferred.addresses = cursor_items(body, cursor_u64(body), sizeof(uint64_t));
+        break;
     default:
         break;
     }

@@ -52,6 +52,10 @@ struct sideband {
             uint16_t kind, flags;
             const char *name;
         } ksymbol;
+        struct sideband_deferred { // CALLCHAIN_DEFERRED
+            uint64_t cookie;
+            struct cursor addresses;
+        } deferred;
     };
 };
 

@@ -39,6 +39,7 @@ struct error *recording_read_window(struct recording *recording, struct window *
     framer->handler = handler;
     framer->context = context;
     window_clear(window);
+    deferred_forget_before(&reader->deferred, window->next_time);
     while (!window_is_due(recording))
         TRY(framer_step(recording));
     TRY(backlog_take(recording, window));

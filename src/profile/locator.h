@@ -1,24 +1,16 @@
-// Turns a sample's process addresses into locations. Samples come in runs from one thread, and
-// frames hop between a few binaries, so a locator remembers where it looked. Each worker has its
-// own.
+// Turns a sample's process addresses into locations. Samples come in runs from one thread and a few
+// binaries, so a locator remembers where it last looked. Each worker has its own.
 #pragma once
 
 #include "perfdata/sample.h"
 #include "symbolize/place.h"
+#include "tasks/mapping_cache.h"
 #include "tasks/timeline.h"
-
-#define LOCATOR_SET_BITS 5
-#define LOCATOR_REGION_BITS 21
-
-struct known_mapping {
-    const struct address_space *space; // A space never changes, so this never goes stale.
-    struct mapping mapping;
-};
 
 struct locator {
     const struct timeline *timeline;
     struct task_state task;
-    struct known_mapping known[1 << LOCATOR_SET_BITS][2]; // By a hash of the address's region.
+    struct mapping_cache mappings;
 };
 
 // Needed again whenever the timeline has advanced.
@@ -49,17 +41,8 @@ static inline struct location locator_find_in(struct locator *locator,
                                               const struct address_space *space, uint64_t address,
                                               uint16_t mode)
 {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    struct known_mapping *set =
-        locator->known[(address >> LOCATOR_REGION_BITS) * golden_ratio >> (64 - LOCATOR_SET_BITS)];
-    const struct known_mapping *known = &set[!mapping_holds(&set[0].mapping, address)];
-    if (unlikely(known->space != space || !mapping_holds(&known->mapping, address))) {
-        set[1] = set[0];
-        set[0] = (struct known_mapping){space, address_space_find(space, address)};
-        known = &set[0];
-    }
-    // The bias of a gap is 0.
-    return (struct location){address + known->mapping.bias, known->mapping.file, mode};
+    const struct mapping *mapping = mapping_cache_find(&locator->mappings, space, address);
+    return (struct location){address + mapping->bias, mapping->file, mode}; // A gap has no bias.
 }
 
 // `mode` says whose address it is: PERF_RECORD_MISC_USER, and so on.

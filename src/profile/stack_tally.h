@@ -1,22 +1,26 @@
 // Counts walks by how they ended, and tells the user what to change for those that fell short.
 #pragma once
 
+#include "base/id_table.h"
 #include "image/image.h"
+#include "unwind/stack_end.h"
 
-// Why a walk stopped.
-enum stack_end {
-    STACK_COMPLETE,
-    STACK_TOO_DEEP, // It reached the limit that was asked for, or the kernel's.
-    STACK_COPY_TOO_SHORT,
-    STACK_NO_RULE,
-    STACK_BINARY_MISSING,
-    STACK_END_COUNT,
+struct stack_stop {
+    uint32_t end;   // An enum stack_end.
+    uint32_t image; // Of the last frame that has one, or NO_ID.
 };
 
 // A zeroed tally is empty.
 struct stack_tally {
     uint64_t counts[STACK_END_COUNT];
+    ID_TABLE(struct stack_stop) stops; // Of the stacks that are not complete.
+    u64_vec stop_counts;
+    uint64_t copy_size; // Enough for all the stacks that a copy can hold.
+    uint64_t beyond_any_copy;
 };
+
+// Counts a walk that is not complete. `need` matters for STACK_COPY_TOO_SHORT alone.
+void stack_tally_add_stop(struct stack_tally *tally, struct stack_stop stop, struct copy_need need);
 
 void stack_tally_add(struct stack_tally *sum, const struct stack_tally *more);
 

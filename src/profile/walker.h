@@ -4,9 +4,10 @@
 
 #include "profile/locator.h"
 #include "profile/stack_tally.h"
+#include "unwind/unwinder.h"
 
 struct frame {
-    struct location location; // `is_return_address` is set for all but interrupted frames.
+    struct location location; // `is_return_address` is set where the address follows a call.
     uint64_t address;         // In the process.
 };
 
@@ -22,6 +23,9 @@ struct walker {
     enum stack_end end;
 
     struct stack_tally ends; // Of all its walks.
+
+    struct unwinder unwinder;
+    uint64_t lbr_depth; // 0 until it is needed.
 };
 
 // Whether the event's samples carry a stack of any kind.

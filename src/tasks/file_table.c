@@ -171,7 +171,10 @@ struct mapping file_table_map(struct file_table *table, const struct sideband *r
     case MAPPED_OTHER:
         break;
     }
-    return mapping_over(file.start, file.size, offset, intern_file(table, file, discriminator));
+    struct mapping mapping =
+        mapping_over(file.start, file.size, offset, intern_file(table, file, discriminator));
+    mapping.is_executable = mmap->protection & PROT_EXEC;
+    return mapping;
 }
 
 void file_table_deinit(struct file_table *table)

@@ -1,0 +1,178 @@
+#include "arch/frame_effect.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+#define WORD INT64_C(8)
+
+static ZydisDecoder decoder_for_64_bits(void)
+{
+    ZydisDecoder zydis;
+    ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return zydis;
+}
+
+static enum frame_value value_of(ZydisRegister name)
+{
+    return name == ZYDIS_REGISTER_RSP   ? FRAME_SP
+           : name == ZYDIS_REGISTER_RBP ? FRAME_FP
+                                        : FRAME_OTHER;
+}
+
+static enum frame_value register_of(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? value_of(operand->reg.value)
+                                                        : FRAME_OTHER;
+}
+
+static enum frame_value base_of(const ZydisDecodedOperand *operand)
+{
+    return operand->mem.index == ZYDIS_REGISTER_NONE ? value_of(operand->mem.base) : FRAME_OTHER;
+}
+
+static void pop(struct frame_effect *effect, enum frame_value subject)
+{
+    frame_effect_move(effect, true, subject, FRAME_SP, 0);
+    frame_effect_set(effect, FRAME_SP, subject == FRAME_SP ? FRAME_OTHER : FRAME_SP, WORD);
+}
+
+static void leave_function(struct frame_effect *effect)
+{
+    pop(effect, FRAME_LINK);
+    effect->flow = FRAME_LEAVES;
+}
+
+// The PLT's header ends in "push GOT+8(%rip); jmp *GOT+16(%rip)". The resolver that it jumps to
+// removes that word and the one that the stub pushed.
+static bool enters_resolver(const struct code_window *code)
+{
+    static const uint8_t push_from_got[] = {0xff, 0x35};
+    const size_t push_size = 6;
+    return !memcmp(&code->before[CODE_WINDOW_REACH - push_size], push_from_got, 2);
+}
+
+static void add_jump(struct frame_effect *effect, const ZydisDecodedOperand *target,
+                     const struct code_window *code)
+{
+    if (target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        effect->flow = FRAME_JUMPS;
+        effect->distance = effect->size + target->imm.value.s;
+    } else if (target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+               target->mem.base == ZYDIS_REGISTER_RIP) {
+        if (enters_resolver(code))
+            frame_effect_set(effect, FRAME_SP, FRAME_SP, 2 * WORD);
+        leave_function(effect);
+    } else {
+        effect->flow = FRAME_STOPS;
+    }
+}
+
+// False if the instruction is none of those with which frames are built.
+static bool add_frame_instruction(struct frame_effect *effect, ZydisMnemonic mnemonic,
+                                  const ZydisDecodedOperand *to, const ZydisDecodedOperand *from)
+{
+    enum frame_value subject = register_of(to);
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+        frame_effect_move(effect, false, subject, FRAME_SP, -WORD);
+        frame_effect_set(effect, FRAME_SP, FRAME_SP, -WORD);
+        return true;
+    case ZYDIS_MNEMONIC_POP:
+        pop(effect, subject);
+        return true;
+    case ZYDIS_MNEMONIC_LEAVE:
+        frame_effect_set(effect, FRAME_SP, FRAME_FP, 0);
+        pop(effect, FRAME_FP);
+        return true;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        if (subject == FRAME_OTHER || from->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            return false;
+        frame_effect_set(effect, subject, subject,
+                         mnemonic == ZYDIS_MNEMONIC_ADD ? from->imm.value.s : -from->imm.value.s);
+        return true;
+    case ZYDIS_MNEMONIC_LEA:
+        frame_effect_set(effect, subject, base_of(from), from->mem.disp.value);
+        return subject != FRAME_OTHER;
+    case ZYDIS_MNEMONIC_MOV:
+        if (to->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            frame_effect_move(effect, false, register_of(from), base_of(to), to->mem.disp.value);
+        else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            frame_effect_move(effect, true, subject, base_of(from), from->mem.disp.value);
+        else
+            frame_effect_set(effect, subject, register_of(from), 0);
+        return effect->count;
+    default:
+        return false;
+    }
+}
+
+static void add_overwrites(struct frame_effect *effect, const ZydisDecodedOperand *operands,
+                           size_t count)
+{
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {
+        if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+            !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+        ZydisRegister whole =
+            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
+        frame_effect_set(effect, value_of(whole), FRAME_OTHER, 0);
+    }
+}
+
+struct frame_effect x86_64_frame_effect(const struct code_window *code)
+{
+    ZydisDecoder zydis = decoder_for_64_bits();
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    bool is_blank = !code->after[0] && !code->after[1];
+    if (is_blank || ZYAN_FAILED(ZydisDecoderDecodeFull(&zydis, code->after, sizeof(code->after),
+                                                       &decoded, operands)))
+        return (struct frame_effect){FRAME_STOPS};
+
+    struct frame_effect effect = {FRAME_CONTINUES, decoded.length};
+    switch (decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+        effect.flow = FRAME_STOPS;
+        break;
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR64:
+        effect.flow = FRAME_PADS;
+        break;
+    case ZYDIS_MNEMONIC_CALL:
+        effect.flow = FRAME_CALLS;
+        break;
+    case ZYDIS_MNEMONIC_RET:
+        leave_function(&effect);
+        break;
+    case ZYDIS_MNEMONIC_JMP:
+        add_jump(&effect, &operands[0], code);
+        break;
+    default:
+        if (decoded.meta.category == ZYDIS_CATEGORY_COND_BR &&
+            decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) {
+            effect.flow = FRAME_BRANCHES;
+            effect.distance = effect.size + operands[0].imm.value.s;
+        } else if (!add_frame_instruction(&effect, decoded.mnemonic, &operands[0], &operands[1])) {
+            add_overwrites(&effect, operands, decoded.operand_count);
+        }
+    }
+    return effect;
+}
+
+bool x86_64_follows_call(const struct code_window *code)
+{
+    const size_t longest_without_prefixes = 7;
+    ZydisDecoder zydis = decoder_for_64_bits();
+    for (size_t size = 2; size <= longest_without_prefixes; size++) {
+        ZydisDecodedInstruction decoded;
+        if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+                &zydis, NULL, &code->before[CODE_WINDOW_REACH - size], size, &decoded)) &&
+            decoded.mnemonic == ZYDIS_MNEMONIC_CALL && decoded.length == size)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,20 @@
+// What an unwinder needs of an image: its call frame information, and a look at its code where
+// there is none. Addresses are link-time ones. Any thread may ask.
+#pragma once
+
+#include "dwarf/cfi_row.h"
+#include "image/image.h"
+
+// Whether the binary itself was found. A debug file alone has neither code nor .eh_frame.
+bool image_has_code(struct image *image);
+
+// The address at which the kernel starts it, or 0.
+uint64_t image_entry_point(struct image *image);
+
+// From .eh_frame, else from the .debug_frame of the binary or its debug file. False if neither has
+// a row for `address`.
+bool image_find_frame_row(struct image *image, uint64_t address, struct cfi_row *row);
+
+// Copies a few bytes from `address`, with zeroes where there is no code. Unlike image_read_code(),
+// it keeps the pages that it reads.
+void image_peek_code(struct image *image, uint64_t address, uint8_t *bytes, size_t size);

@@ -1,0 +1,12 @@
+// Derives a frame's rule from its code, by following that to a return. This serves what has no
+// call frame information: most linkers' PLTs, the C runtime's start-up code, and assembly.
+#pragma once
+
+#include "image/frames.h"
+#include "unwind/abi.h"
+
+struct code_window code_window_at(struct image *image, uint64_t address);
+
+// False if no path from `address` soon returns with its stack accounted for.
+bool code_scan(const struct abi *abi, struct image *image, uint64_t address, bool after_call,
+               struct cfi_row *row);

@@ -1,0 +1,7 @@
+sources += files(
+  'abi.c',
+  'code_scan.c',
+  'frame_state.c',
+  'rules.c',
+  'unwinder.c',
+)

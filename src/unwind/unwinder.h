@@ -1,0 +1,45 @@
+// Finds the frames in a sample's copy of the user stack, one by one. It knows no symbols.
+// Each worker has its own.
+#pragma once
+
+#include "tasks/mapping_cache.h"
+#include "unwind/frame_state.h"
+#include "unwind/stack_end.h"
+
+struct unwound_frame {
+    uint64_t address;
+    struct code_site site; // Its image is NO_ID if nothing is mapped there.
+};
+
+// What to unwind. All of it must last until the unwinder is started again.
+struct unwind_input {
+    const struct sample_detail *detail;
+    const struct address_space *space;
+    struct mapping_cache *mappings;
+};
+
+// Starts zeroed, but for the `abi` and `images` of `rules`.
+struct unwinder {
+    struct rule_cache rules;
+    struct unwind_input input;
+    struct frame_state state;
+    bool is_thorough; // It restores every register in every frame.
+    size_t depth;
+    struct rule rule;
+
+    struct unwound_frame frame;
+    enum stack_end end; // These two are set when a step fails.
+    struct copy_need need;
+};
+
+// Sets `frame` to the innermost. False if the registers do not say where that is.
+bool unwinder_start(struct unwinder *unwinder, struct unwind_input input);
+
+// Moves `frame` to its caller. False if there is none, or it cannot be found.
+bool unwinder_step(struct unwinder *unwinder);
+
+// Frame pointers skip the caller of a function that has not saved its return address. This sets
+// `frame` to that caller, if the function at `pc` is such a one and the link register was recorded.
+bool unwinder_find_leaf_caller(struct unwinder *unwinder, struct unwind_input input, uint64_t pc);
+
+void unwinder_deinit(struct unwinder *unwinder);
