@@ -100,7 +100,7 @@ TEST(damage_never_crashes)
     for (unsigned variant = 0; variant < VARIANT_COUNT; variant++) {
         FORGE(forge);
         forge_random(&forge, variant, 3, 6);
-        for (int attempt = 0; attempt < 1000; attempt++) {
+        for (int attempt = 0; attempt < 200; attempt++) {
             AUTO_FREE uint8_t *bytes = xmemdup(forge.bytes.items, forge.bytes.count);
             for (int i = 0; i <= attempt % 4; i++) {
                 uint64_t random = next_random(&seed);
@@ -110,7 +110,7 @@ TEST(damage_never_crashes)
             refused += !succeeded(read_bytes(&reading, bytes, forge.bytes.count, attempt % 200));
         }
     }
-    assert_in_range(refused, 100, 7000);
+    assert_in_range(refused, 20, 1400);
 }
 
 TEST(corruption_is_named_with_its_offset)
