@@ -54,6 +54,12 @@ static inline __attribute__((always_inline)) uint32_t id_hash(const void *key, s
     return (uint32_t)XXH3_64bits(key, size);
 }
 
+static inline void id_index_prefetch(const struct id_index *index, uint32_t hash)
+{
+    if (index->slots)
+        __builtin_prefetch(&index->slots[hash & (index->slot_count - 1)]);
+}
+
 // Steps through the ids that were added with `hash`, and ends with NO_ID. `*probes` starts at 0.
 static inline uint32_t id_index_next(const struct id_index *index, uint32_t hash, size_t *probes)
 {

@@ -55,34 +55,28 @@ static struct circumstances judge(struct ingester *ingester, const struct locato
     return result;
 }
 
-static uint32_t intern_node(struct ingester *ingester, uint32_t parent, uint32_t key)
+static void count_waiting(struct ingester *ingester)
 {
-    return id_table_intern(&ingester->stacks, (&(struct tree_node){parent, key}));
-}
-
-// A stack mostly has the outer frames of the one before it, and those need no search.
-static uint32_t intern_stack(struct ingester *ingester, uint32_t context)
-{
-    uint32_t node = intern_node(ingester, NO_ID, context);
-    size_t known = node == ingester->latest_root ? ingester->latest.count : 0;
-    ingester->latest_root = node;
-
-    const struct frame *frames = ingester->walker.frames.items;
-    size_t count = ingester->walker.frames.count;
-    size_t shared = 0;
-    for (; shared < MIN(known, count); shared++) {
-        const struct known_frame *old = &ingester->latest.items[shared];
-        if (!location_equals(&old->location, &frames[count - 1 - shared].location))
-            break;
-        node = old->node;
+    const struct id_index *index = &ingester->tallies.index;
+    uint32_t hashes[TALLY_BATCH];
+    for (size_t i = 0; i < ingester->waiting; i++) {
+        hashes[i] = id_hash(&ingester->waiting_keys[i], sizeof(struct tally_key));
+        id_index_prefetch(index, hashes[i]);
     }
-    ingester->latest.count = shared;
-    for (size_t i = count - shared; i-- > 0;) {
-        const struct location *location = &frames[i].location;
-        node = intern_node(ingester, node, id_table_intern(&ingester->locations, location));
-        vec_push(&ingester->latest, (struct known_frame){*location, node});
+    for (size_t i = 0; i < ingester->waiting; i++) {
+        uint32_t likeliest = id_index_next(index, hashes[i], &(size_t){0});
+        if (likeliest != NO_ID) {
+            __builtin_prefetch(&ingester->tallies.keys.items[likeliest]);
+            __builtin_prefetch(&ingester->weights.items[likeliest]);
+        }
     }
-    return node;
+    for (size_t i = 0; i < ingester->waiting; i++) {
+        uint32_t id = id_table_intern(&ingester->tallies, &ingester->waiting_keys[i]);
+        if (unlikely(id == ingester->weights.count))
+            vec_extend(&ingester->weights, 1);
+        weight_add(&ingester->weights.items[id], (struct weight){1, ingester->waiting_periods[i]});
+    }
+    ingester->waiting = 0;
 }
 
 static inline struct error *count_sample(struct ingester *ingester, struct locator *locator,
@@ -90,15 +84,17 @@ static inline struct error *count_sample(struct ingester *ingester, struct locat
                                          const struct sample *sample)
 {
     uint16_t mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    struct tally_key key = {locator_find(locator, sample->ip, mode), now->context, NO_ID};
+    struct tally_key *key = &ingester->waiting_keys[ingester->waiting];
+    *key = (struct tally_key){locator_find(locator, sample->ip, mode), now->context, NO_ID};
     if (now->has_stack) {
-        TRY(walker_walk(&ingester->walker, locator, sample));
-        key.stack = intern_stack(ingester, now->context);
+        struct walker *walker = &ingester->walker;
+        TRY(walker_walk(walker, locator, sample));
+        key->stack = stack_table_intern(&ingester->stacks, now->context, walker->frames.items,
+                                        walker->frames.count);
     }
-    uint32_t id = id_table_intern(&ingester->tallies, &key);
-    if (unlikely(id == ingester->weights.count))
-        vec_extend(&ingester->weights, 1);
-    weight_add(&ingester->weights.items[id], (struct weight){1, sample->period});
+    ingester->waiting_periods[ingester->waiting++] = sample->period;
+    if (ingester->waiting == TALLY_BATCH)
+        count_waiting(ingester);
     return NULL;
 }
 
@@ -133,6 +129,7 @@ struct error *ingest_chunk(struct ingester *ingester, const struct chunk *chunk)
         else if (now.verdict == REJECTED)
             weight_add(&ingester->rejected.items[sample.event], (struct weight){1, sample.period});
     }
+    count_waiting(ingester);
     return TAKE(ingester->reader.error);
 }
 
@@ -141,10 +138,8 @@ void ingester_deinit(struct ingester *ingester)
     chunk_reader_deinit(&ingester->reader);
     walker_deinit(&ingester->walker);
     id_table_deinit(&ingester->contexts);
-    id_table_deinit(&ingester->locations);
-    id_table_deinit(&ingester->stacks);
+    stack_table_deinit(&ingester->stacks);
     id_table_deinit(&ingester->tallies);
     vec_deinit(&ingester->weights);
     vec_deinit(&ingester->rejected);
-    vec_deinit(&ingester->latest);
 }

@@ -4,7 +4,7 @@
 
 #include "perfdata/window.h"
 #include "profile/profile.h"
-#include "profile/walker.h"
+#include "profile/stack_table.h"
 
 // The location is spelled out, so that a sample without a stack costs one search.
 struct tally_key {
@@ -13,11 +13,8 @@ struct tally_key {
     uint32_t stack;
 };
 
-// One frame of the latest stack, with the node that it ends.
-struct known_frame {
-    struct location location;
-    uint32_t node;
-};
+// A search mostly waits for memory, so several are started before the first is finished.
+#define TALLY_BATCH 32
 
 // Workers lie side by side, hence the alignment.
 struct ingester {
@@ -27,14 +24,14 @@ struct ingester {
     struct walker walker;
 
     ID_TABLE(struct context) contexts;
-    ID_TABLE(struct location) locations;
-    ID_TABLE(struct tree_node) stacks; // As in the profile, but in this worker's ids.
+    struct stack_table stacks;
     ID_TABLE(struct tally_key) tallies;
     VEC(struct weight) weights;  // Parallel to `tallies`.
     VEC(struct weight) rejected; // By event: what the task filters turned away.
 
-    VEC(struct known_frame) latest; // Outermost first.
-    uint32_t latest_root;
+    size_t waiting;
+    struct tally_key waiting_keys[TALLY_BATCH];
+    uint64_t waiting_periods[TALLY_BATCH];
 };
 
 void ingester_init(struct ingester *ingester, const struct profile *profile,

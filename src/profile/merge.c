@@ -11,7 +11,7 @@ struct translation {
 
 struct merger {
     struct profile *profile;
-    struct ingester *ingesters;
+    const struct ingester *ingesters;
     size_t count;
     struct translation *starts; // Where each worker's ids begin in the three arrays below.
     uint32_t *contexts;
@@ -56,7 +56,8 @@ static void merge_locations(struct merger *merger)
     for (size_t i = 0; i < merger->count; i++) {
         const struct ingester *ingester = &merger->ingesters[i];
         merger->starts[i].first_location = all.count;
-        vec_append(&all, ingester->locations.keys.items, ingester->locations.keys.count);
+        vec_append(&all, ingester->stacks.locations.keys.items,
+                   ingester->stacks.locations.keys.count);
         vec_each(key, &ingester->tallies.keys)
             vec_push(&all, key->location);
     }
@@ -89,7 +90,7 @@ static void merge_stacks(struct merger *merger)
     for (size_t i = 0; i < merger->count; i++) {
         struct translation *start = &merger->starts[i];
         start->first_stack = stacks->count;
-        vec_each(node, &merger->ingesters[i].stacks.keys) {
+        vec_each(node, &merger->ingesters[i].stacks.nodes) {
             if (node->parent == NO_ID)
                 vec_push(stacks, (struct tree_node){
                                      NO_ID, merger->contexts[start->first_context + node->key]});
@@ -98,7 +99,6 @@ static void merge_stacks(struct merger *merger)
                          (struct tree_node){(uint32_t)start->first_stack + node->parent,
                                             merger->locations[start->first_location + node->key]});
         }
-        id_table_deinit(&merger->ingesters[i].stacks);
     }
     merger->stacks = prefix_tree_merge(stacks);
 }
@@ -112,7 +112,8 @@ static struct tally translate_tally(const struct merger *merger, size_t worker, 
         .event = ingester->contexts.keys.items[key->context].event,
         .context = merger->contexts[start->first_context + key->context],
         .location =
-            merger->locations[start->first_location + ingester->locations.keys.count + index],
+            merger
+                ->locations[start->first_location + ingester->stacks.locations.keys.count + index],
         .stack = key->stack == NO_ID ? NO_ID : merger->stacks[start->first_stack + key->stack],
         .weight = ingester->weights.items[index],
     };
@@ -146,7 +147,7 @@ static void merge_tallies(const struct merger *merger)
     }
 }
 
-void merge_ingesters(struct profile *profile, struct ingester *ingesters, size_t count)
+void merge_ingesters(struct profile *profile, const struct ingester *ingesters, size_t count)
 {
     AUTO_FREE struct translation *starts = NEW_ARRAY(struct translation, count);
     struct merger merger = {profile, ingesters, count, starts};

@@ -5,4 +5,4 @@
 #include "profile/ingest.h"
 
 // Fills the profile's contexts, locations, stacks and tallies, and the `all` of its totals.
-void merge_ingesters(struct profile *profile, struct ingester *ingesters, size_t count);
+void merge_ingesters(struct profile *profile, const struct ingester *ingesters, size_t count);

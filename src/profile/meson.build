@@ -4,6 +4,7 @@ sources += files(
   'ingest.c',
   'merge.c',
   'profile.c',
+  'stack_table.c',
   'stack_tally.c',
   'time_filter.c',
   'walker.c',
