@@ -3,6 +3,8 @@
 #include "elf/identity.h"
 #include "image/search.h"
 
+#include <unistd.h>
+
 struct error *kernel_check_options(const struct image_set *set)
 {
     const struct image_options *options = set->options;
@@ -161,9 +163,13 @@ struct kallsyms *kernel_loaded_kallsyms(struct image_set *set)
 struct error *kernel_read_memory(struct image_set *set, uint64_t address, size_t size,
                                  struct buffer *code)
 {
+    // Telling the boot takes a slow read of /proc/kallsyms, so the cheap refusal comes first.
+    const char *path = "/proc/kcore";
+    if (access(path, R_OK) != 0)
+        return error_from_errno("%s", path);
     if (!kernel_is_this_boot(set))
-        return error_create("/proc/kcore cannot be shown to be the recorded boot's");
+        return error_create("%s cannot be shown to be the recorded boot's", path);
     AUTO_ELF struct elf_file *core = NULL;
-    TRY(elf_file_open("/proc/kcore", &core));
+    TRY(elf_file_open(path, &core));
     return elf_read_loaded(core, address, size, code);
 }

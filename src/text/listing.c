@@ -7,6 +7,7 @@
 
 #define SUMMARY_RULE_WIDTH 46
 #define LINE_NUMBER_WIDTH 4
+#define ADDRESS_ROOM 9 // A shorter address is followed by more spaces.
 #define RAW_BYTES_MINIMUM 8
 
 static const struct figure_column {
@@ -234,7 +235,7 @@ static void add_with_addresses(struct pen *pen, const struct statement *statemen
     end_colour(pen, COLOUR_MAGENTA);
 
     begin_colour(pen, COLOUR_BLUE);
-    buffer_add_string(text, "   ");
+    buffer_fill(text, ' ', MAX(1, ADDRESS_ROOM - pen->address_width));
     if (pen->style->raw_bytes)
         add_raw_bytes(pen, statement);
     buffer_add_string(text, statement_text(&pen->annotation->code, statement));

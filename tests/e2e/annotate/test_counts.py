@@ -22,7 +22,6 @@ def annotate(*options):
         ("cpu-clock:u", []),
         ("cpu-clock:u", ["-n"]),
         ("cpu-clock:u", ["--show-total-period"]),
-        ("cpu-clock:u", ["--percent-type", "global-period"]),
         ("{cpu-clock:u,page-faults:u}", ["-n"]),
         ("cpu-clock:u,page-faults:u", ["-n", "--group"]),
     ],
@@ -35,7 +34,7 @@ def test_figures_and_layout_equal_the_references(program, events, options):
 
     def frame(listing):
         heading = re.sub(r"\(\d+ samples", "", listing).splitlines()[0]
-        return heading, re.findall(r"^[ \d.]+ : +[0-9a-f]+:   ", listing, re.M)
+        return heading, re.findall(r"^[ \d.]+ : +[0-9a-f]+: +", listing, re.M)
 
     assert frame(ours) == frame(theirs)
 

@@ -7,6 +7,7 @@ import pytest
 from support.harness import build, run, singe, singe_json
 from support.listing import (
     KERNEL,
+    PID,
     Hit,
     Recording,
     functions,
@@ -146,10 +147,22 @@ def test_a_kernel_without_its_code_gets_one_line(vmlinux, program, churn):
     ]
 
 
-def test_a_missing_binary_is_named(program, churn):
-    generate(shutil.copy(program, "gone"), [Hit(churn[0])])
+def test_a_missing_binary_is_named():
+    build("gone", "listing.c", flags=("-O1", "-Wl,--build-id=uuid"))
+    generate("gone", [Hit(functions("gone")["churn"].start)])
     Path("gone").unlink()
     assert str(Path("gone").resolve()) in singe("annotate", "churn", status=1).stderr
+
+
+def test_jit_code_is_refused_with_its_reason():
+    Recording().map(0x10000, 0x1000, 0x10000, "//anon").sample([Hit(0x10004)]).save()
+    names = Path(f"/tmp/perf-{PID}.map")
+    names.write_text("10000 20 compiled\n")
+    try:
+        message = singe("annotate", "compiled", status=1).stderr
+    finally:
+        names.unlink()
+    assert re.search(r"cannot annotate compiled of \[JIT\] tid \d+: .*JIT", message)
 
 
 def assemble(functions_and_sizes):

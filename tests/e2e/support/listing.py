@@ -1,4 +1,5 @@
 """Makes recordings with samples on chosen instructions, and reads listings and objdump's output."""
+import os
 import re
 import struct
 from collections import namedtuple
@@ -8,7 +9,7 @@ from support.harness import run
 
 CPU_CLOCK, PAGE_FAULTS = 0, 2
 KERNEL, USER = 1, 2
-PID = 4242
+PID = os.getpid()
 
 Hit = namedtuple("Hit", "address count event period", defaults=(1, 0, 1000))
 Row = namedtuple("Row", "figures address text place")
@@ -36,7 +37,7 @@ def objdump(binary, *options, span=None, tools=""):
 
 def rows(listing):
     """The instructions in the text of `annotate --stdio`."""
-    pattern = r"^([ \d.]*\d) : +([0-9a-f]+):   (.*?)(?: // (.*))?$"
+    pattern = r"^([ \d.]*\d) : +([0-9a-f]+): +(.*?)(?: // (.*))?$"
     return [
         Row([float(figure) for figure in figures.split()], int(address, 16), text, place or None)
         for figures, address, text, place in re.findall(pattern, listing, re.M)
