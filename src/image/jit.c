@@ -13,8 +13,10 @@ static void set_names(struct image *image)
 
 static void find_binary(struct image *image)
 {
-    image->absence = error_create(
-        "%s names functions, but holds neither their code nor their source lines", image->path);
+    image->absence =
+        error_create("%s names functions, but holds neither their code nor their source lines; "
+                     "'singe report' shows their totals",
+                     image->path);
 }
 
 // A JIT reuses memory, and only appends to its map: the table lets later entries win.

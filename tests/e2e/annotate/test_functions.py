@@ -162,7 +162,7 @@ def test_jit_code_is_refused_with_its_reason():
         message = singe("annotate", "compiled", status=1).stderr
     finally:
         names.unlink()
-    assert re.search(r"cannot annotate compiled of \[JIT\] tid \d+: .*JIT", message)
+    assert re.search(r"cannot annotate compiled of \[JIT\] tid \d+: .*their code", message)
 
 
 def assemble(functions_and_sizes):
