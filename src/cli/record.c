@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/record_options.h"
 #include "record/recorder.h"
+#include "text/events.h"
 
 #include <inttypes.h>
 
@@ -22,9 +23,11 @@ static const struct option_spec message_specs[] = {
 
 static void show_attributes(const struct event_list *list)
 {
-    vec_each(event, &list->events)
-        console_say("%s: type: %u, config: %#" PRIx64, event->name, event->attr.type,
-                    event->attr.config);
+    vec_each(event, &list->events) {
+        AUTO_BUFFER struct buffer attributes = {0};
+        text_add_bare_attr(&attributes, &event->attr);
+        console_say("%s: %s", event->name, buffer_string(&attributes));
+    }
 }
 
 static void show_summary(const struct record_options *options, const struct event_list *list,

@@ -151,7 +151,12 @@ static struct error *read_features(struct file_form *file)
             TRY(load(file, section, "features", &feature->contents, NULL));
         }
     }
-    if (cut)
+    if (has_feature(file, FEATURE_UNFINISHED))
+        recording_cut_short(recording,
+                            "%s: its writer was killed, ran out of space or is still running; "
+                            "reading what it wrote",
+                            recording->path);
+    else if (cut)
         recording_cut_short(recording,
                             "%s: cut short at offset %#" PRIx64 ", after the last sample; build "
                             "ids and event names may be missing",

@@ -8,10 +8,6 @@
 #include <unistd.h>
 #include <zstd.h>
 
-// Until it is finished, a file lists one more section, which lies past its end. That tells singe
-// that the file is cut short, and perf does not look at sections that it does not know.
-#define FEATURE_UNFINISHED (PERFDATA_FEATURE_BITS - 1)
-
 // Even if it does not compress, this much fits in one record.
 #define COMPRESSION_SLICE (60 * KIB)
 #define COMPRESSION_ZSTD 1

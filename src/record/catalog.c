@@ -88,7 +88,7 @@ static void add_pmu(const struct search *search, const struct pmu *pmu)
 }
 
 // The declarations in the lines "field:DECLARATION; offset:...", but for those that all share.
-static const char *tracepoint_fields(const char *root, const struct tracepoint *tracepoint,
+static const char *tracepoint_fields(const char *root, const struct tracefs_event *tracepoint,
                                      struct arena *arena)
 {
     AUTO_FREE char *path =

@@ -142,7 +142,7 @@ static struct error *add_tracepoints(struct parser *parser, const struct event_t
 
     const char *suffix = text->whole + strlen(system) + 1 + strlen(name);
     for (size_t i = first; i < list->tracepoints.count; i++) {
-        const struct tracepoint *found = &list->tracepoints.items[i];
+        const struct tracefs_event *found = &list->tracepoints.items[i];
         struct event_spec event = {
             .name = arena_format(&list->arena, "%s:%s%s", found->system, found->name, suffix),
             .attr = {.type = PERF_TYPE_TRACEPOINT, .config = found->id},

@@ -59,6 +59,12 @@ bool event_fall_back(struct event_spec *event, int code, struct arena *arena)
 {
     uint64_t *flags = &event->attr.flags;
     if (code == EACCES || code == EPERM) {
+        // Recent kernels want this said, though a sample in user space has no kernel stack.
+        if (*flags & ATTR_EXCLUDE_KERNEL && !(*flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL) &&
+            event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
+            *flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+            return true;
+        }
         if (event->privilege_chosen || *flags & ATTR_EXCLUDE_KERNEL)
             return false;
         *flags |= USER_ONLY;

@@ -5,13 +5,13 @@
 #include "base/error.h"
 #include "record/folder.h"
 
-struct tracepoint {
+struct tracefs_event {
     const char *system;
     const char *name;
     uint64_t id;
 };
 
-typedef VEC(struct tracepoint) tracepoint_vec;
+typedef VEC(struct tracefs_event) tracepoint_vec;
 
 // Where tracefs is mounted. The error says how to mount it, or how to get access.
 MUST_CHECK struct error *tracefs_find(struct arena *arena, const char **root);

@@ -246,17 +246,16 @@ static void add_meaning(struct buffer *text, const char *pmu, const char *meanin
     buffer_add_string(text, pmu ? "/)" : ")");
 }
 
-static void add_config_meaning(struct buffer *text, const struct recording *recording,
-                               uint32_t event)
+static void add_config_meaning(struct buffer *text, const struct event_attr *attr,
+                               const struct recording *recording, uint32_t event)
 {
     // On a hybrid processor, the upper half of a generic event names its PMU.
-    const struct event_attr *attr = &recording->events.items[event].attr;
     uint32_t generic = (uint32_t)attr->config, pmu_type = (uint32_t)(attr->config >> 32);
-    const char *pmu = pmu_type ? recording_pmu_name(recording, pmu_type) : NULL;
+    const char *pmu = pmu_type && recording ? recording_pmu_name(recording, pmu_type) : NULL;
     const char *cache = NAME_OF(caches, generic & 0xff);
     const char *operation = NAME_OF(cache_operations, generic >> 8 & 0xff);
     const char *result = NAME_OF(cache_results, generic >> 16);
-    const struct tracepoint *tracepoint = recording_tracepoint(recording, event);
+    const struct tracepoint *tracepoint = recording ? recording_tracepoint(recording, event) : NULL;
 
     if (attr->type == PERF_TYPE_HARDWARE) {
         add_meaning(text, pmu, NAME_OF(hardware_events, generic));
@@ -276,20 +275,20 @@ static const char *type_name(const struct recording *recording, uint32_t type)
     const char *generic = NAME_OF(types, type);
     if (generic && type != PERF_TYPE_RAW)
         return generic;
-    return recording_pmu_name(recording, type) ?: generic;
+    return recording ? recording_pmu_name(recording, type) ?: generic : generic;
 }
 
-void text_add_attr(struct buffer *text, const struct recording *recording, uint32_t event,
-                   const char *assignment)
+// `recording` may be NULL; else `attr` is that of its `event`.
+static void add_attr(struct buffer *text, const struct event_attr *attr,
+                     const struct recording *recording, uint32_t event, const char *assignment)
 {
-    const struct event_attr *attr = &recording->events.items[event].attr;
     const struct field_list list = {text, assignment};
     buffer_format(text, "type%s%" PRIu32, assignment, attr->type);
     add_meaning(text, NULL, type_name(recording, attr->type));
     add_decimal(&list, "size", attr->size);
     add_label(&list, "config");
     buffer_format(text, "%#" PRIx64, attr->config);
-    add_config_meaning(text, recording, event);
+    add_config_meaning(text, attr, recording, event);
     add_decimal(&list, "{ sample_period, sample_freq }", attr->period);
     add_set(&list, "sample_type", attr->sample_type, sample_fields);
     add_set(&list, "read_format", attr->read_format, read_fields);
@@ -310,4 +309,15 @@ void text_add_attr(struct buffer *text, const struct recording *recording, uint3
     add_bit_fields(&list, attr->aux_action, aux_actions);
     add_hex(&list, "config3", attr->config3);
     add_hex(&list, "config4", attr->config4);
+}
+
+void text_add_attr(struct buffer *text, const struct recording *recording, uint32_t event,
+                   const char *assignment)
+{
+    add_attr(text, &recording->events.items[event].attr, recording, event, assignment);
+}
+
+void text_add_bare_attr(struct buffer *text, const struct event_attr *attr)
+{
+    add_attr(text, attr, NULL, 0, ": ");
 }

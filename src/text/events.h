@@ -9,6 +9,9 @@
 void text_add_attr(struct buffer *text, const struct recording *recording, uint32_t event,
                    const char *assignment);
 
+// The same for an attribute that is in no recording yet.
+void text_add_bare_attr(struct buffer *text, const struct event_attr *attr);
+
 // Adds "NAME{leader,member}".
 void text_add_group(struct buffer *text, const struct recording *recording, uint32_t leader);
 

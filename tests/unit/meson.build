@@ -19,6 +19,7 @@ unit_tests = [
   'perfdata/decode',
   'perfdata/window',
   'profile/time_filter',
+  'record/events',
   'tasks/address_space',
   'tasks/timeline',
   'text/terminal',
