@@ -6,6 +6,8 @@ sources += files(
   'profile.c',
   'stack_table.c',
   'stack_tally.c',
+  'stream.c',
+  'stream_run.c',
   'time_filter.c',
   'walker.c',
 )

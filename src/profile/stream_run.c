@@ -1,0 +1,204 @@
+#include "profile/stream_run.h"
+
+// One chunk's decoding. Samples come in runs from one thread, so the filters' verdict is kept.
+struct decoding {
+    struct stream_run *run;
+    struct stream_worker *worker;
+    const struct stream_request *request;
+    struct locator locator;
+    uint32_t cpu;
+    bool keeps_task;
+};
+
+static inline uint32_t intern(struct stream_worker *worker, const struct location *location)
+{
+    uint32_t index = id_table_intern(&worker->seen, location);
+    if (unlikely(index == worker->seen_ids.count)) {
+        pthread_mutex_lock(worker->lock);
+        vec_push(&worker->seen_ids, stream_intern(worker->stream, *location));
+        pthread_mutex_unlock(worker->lock);
+    }
+    return worker->seen_ids.items[index];
+}
+
+struct error *stream_worker_walk(struct stream_worker *worker, struct locator *locator,
+                                 const struct sample *sample, stream_frame_vec *frames)
+{
+    struct walker *walker = &worker->walker;
+    TRY(walker_walk(walker, locator, sample));
+    vec_reserve(frames, walker->frames.count);
+    for (size_t i = 0; i < walker->frames.count; i++) {
+        const struct frame *frame = &walker->frames.items[i];
+        frames->items[frames->count++] = (struct stream_frame){
+            frame->address, intern(worker, &frame->location), i >= walker->recorded_count};
+    }
+    return NULL;
+}
+
+static inline bool is_selected(struct decoding *decoding, const struct sample *sample)
+{
+    const struct filter *filter = decoding->request->filter;
+    struct locator *locator = &decoding->locator;
+    if (unlikely(locator_enter(locator, sample) || sample->cpu != decoding->cpu)) {
+        decoding->cpu = sample->cpu;
+        decoding->keeps_task =
+            filter_keeps_cpu(filter, sample->cpu) &&
+            filter_keeps_task(filter, sample->pid, sample->tid,
+                              timeline_name(locator->timeline, locator->task.name));
+    }
+    return decoding->keeps_task && time_filter_keeps(&filter->time, sample->time);
+}
+
+// Room for one more item, which is not counted yet.
+static inline struct stream_item *vacant_item(struct stream_run *run)
+{
+    vec_reserve(&run->items, 1);
+    return &run->items.items[run->items.count];
+}
+
+// Completes and counts an item whose sample has been decoded.
+static inline struct error *add_sample(struct decoding *decoding, struct stream_item *item)
+{
+    const struct stream_request *request = decoding->request;
+    struct stream_worker *worker = decoding->worker;
+    struct stream_run *run = decoding->run;
+    struct sample *sample = &item->sample;
+    item->is_selected = is_selected(decoding, sample);
+    if (!item->is_selected && !request->unfiltered)
+        return NULL;
+
+    item->type = PERF_RECORD_SAMPLE;
+    item->name = decoding->locator.task.name;
+    item->location = NO_ID;
+    if (request->locations) {
+        struct location location = locator_find(&decoding->locator, sample->ip,
+                                                sample->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+        item->location = intern(worker, &location);
+    }
+    size_t first_frame = run->frames.count;
+    item->has_stack = request->max_stack &&
+                      event_has_stacks(&worker->stream->recording->events.items[sample->layout]);
+    if (item->has_stack)
+        TRY(stream_worker_walk(worker, &decoding->locator, sample, &run->frames));
+    item->frame_count = (uint32_t)(run->frames.count - first_frame);
+    if (!request->details)
+        sample->tail.left = 0;
+    run->items.count++;
+    return NULL;
+}
+
+static void add_sideband(struct decoding *decoding, const struct record *record)
+{
+    const struct chunk_reader *reader = &decoding->worker->reader;
+    struct sideband sideband;
+    if (!sideband_decode(reader->recording, record, &sideband))
+        return;
+    struct stream_item item = {
+        .sample = {.time = sideband.time ?: reader->chunk->implied_time,
+                   .pid = sideband.pid,
+                   .tid = sideband.tid,
+                   .cpu = sideband.cpu,
+                   .event = sideband.event,
+                   .misc = record->misc,
+                   .tail = record->body},
+        .location = NO_ID,
+        .type = (uint8_t)record->type,
+    };
+    item.is_selected = is_selected(decoding, &item.sample);
+    item.name = decoding->locator.task.name;
+    vec_push(&decoding->run->items, item);
+}
+
+static struct error *add_samples(struct decoding *decoding)
+{
+    struct chunk_reader *reader = &decoding->worker->reader;
+    struct stream_item *item;
+    while (item = vacant_item(decoding->run), chunk_reader_next_sample(reader, &item->sample))
+        TRY(add_sample(decoding, item));
+    return NULL;
+}
+
+static struct error *add_records(struct decoding *decoding)
+{
+    struct chunk_reader *reader = &decoding->worker->reader;
+    for (struct record record; chunk_reader_next_record(reader, &record);) {
+        if (record.type != PERF_RECORD_SAMPLE && decoding->request->sideband >> record.type & 1)
+            add_sideband(decoding, &record);
+        struct stream_item *item;
+        while (item = vacant_item(decoding->run), chunk_reader_record_sample(reader, &item->sample))
+            TRY(add_sample(decoding, item));
+    }
+    return NULL;
+}
+
+// The items and the frames have stopped moving by now.
+static void put_in_order(struct stream_run *run)
+{
+    vec_reserve(&run->order, run->items.count);
+    vec_reserve(&run->frames, 0);
+    const struct stream_frame *frames = run->frames.items;
+    uint64_t previous = 0;
+    bool is_sorted = true;
+    vec_each(item, &run->items) {
+        item->frames = frames;
+        frames += item->frame_count;
+        is_sorted &= item->sample.time >= previous;
+        previous = item->sample.time;
+        run->order.items[run->order.count++] = (struct keyed){previous, (uintptr_t)item};
+    }
+    if (!is_sorted)
+        sort_keyed(run->order.items, run->order.count);
+}
+
+static void keep_bytes(struct stream_run *run, struct chunk_reader *reader, struct chunk *chunk)
+{
+    if (chunk->bytes) {
+        vec_deinit(&run->bytes);
+        run->bytes = (struct buffer){(char *)TAKE(chunk->bytes), .capacity = chunk->size};
+    } else {
+        SWAP(run->bytes, reader->storage);
+    }
+    run->bytes.count = chunk->size;
+}
+
+struct error *stream_run_fill(struct stream_run *run, struct stream_worker *worker,
+                              struct chunk *chunk)
+{
+    const struct stream *stream = worker->stream;
+    const struct stream_request *request = &stream->request;
+    run->items.count = run->order.count = run->frames.count = run->bytes.count = run->taken = 0;
+    if (!chunk->sample_count && !request->sideband)
+        return NULL;
+    TRY(chunk_reader_load(&worker->reader, stream->recording, chunk));
+    vec_reserve(&run->items, (size_t)chunk->sample_count + 1);
+
+    struct decoding decoding = {run, worker, request, locator_for(stream->timeline)};
+    TRY(request->sideband ? add_records(&decoding) : add_samples(&decoding));
+    put_in_order(run);
+    if (request->details || request->sideband)
+        keep_bytes(run, &worker->reader, chunk);
+    return TAKE(worker->reader.error);
+}
+
+size_t stream_run_size(const struct stream_run *run)
+{
+    return sizeof(*run) + run->items.count * (sizeof(struct stream_item) + sizeof(struct keyed)) +
+           run->frames.count * sizeof(struct stream_frame) + run->bytes.count;
+}
+
+void stream_run_destroy(struct stream_run *run)
+{
+    vec_deinit(&run->items);
+    vec_deinit(&run->order);
+    vec_deinit(&run->frames);
+    vec_deinit(&run->bytes);
+    free(run);
+}
+
+void stream_worker_deinit(struct stream_worker *worker)
+{
+    chunk_reader_deinit(&worker->reader);
+    walker_deinit(&worker->walker);
+    id_table_deinit(&worker->seen);
+    vec_deinit(&worker->seen_ids);
+}
