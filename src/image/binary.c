@@ -82,8 +82,7 @@ static struct error *check_circumstances(const struct image *image, const char *
         return NULL;
     if (set->origin.foreign || ends_with(image->file.path, DELETED))
         return error_create("the file there now is not the recorded one");
-    *doubtful =
-        image->file.inode || (set->recording->is_pipe && !set->recording->environment.hostname);
+    *doubtful = image->file.inode || set->origin.unstated;
     return NULL;
 }
 
@@ -152,7 +151,11 @@ static struct error *adopt_first(struct image *image, struct elf_file **fallback
     }
     if (search.process_lives && adopt_running_program(image))
         return NULL;
-    return reason ? TAKE(reason) : error_create("the file is missing");
+    if (!reason) {
+        reason = error_create("the file is missing");
+        reason->code = ENOENT;
+    }
+    return TAKE(reason);
 }
 
 void binary_find(struct image *image)
@@ -168,6 +171,7 @@ void binary_find(struct image *image)
     } else if (reason) {
         image->absence =
             error_create("no symbols for %s: %s; " SYMFS_REMEDY, image->path, reason->message);
+        image->absence->code = reason->code;
     }
 }
 

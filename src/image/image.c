@@ -3,6 +3,8 @@
 #include "image/binary.h"
 #include "image/debug_file.h"
 
+#include <errno.h>
+
 const char *image_name(const struct image *image)
 {
     return image->name;
@@ -29,19 +31,30 @@ void image_explain(struct image *image, const char *format, ...)
     notices_add(image->set->notices, "%s", text);
 }
 
-// Most files of another machine's recording are missing for one reason, so they share a line.
+// Most files of another machine's recording are absent for one reason, so they share a line.
+static const char *shared_heading(const struct image *image)
+{
+    const struct origin *origin = &image->set->origin;
+    if (image->file.kind == MAPPED_KERNEL || image->file.kind == MAPPED_ANONYMOUS)
+        return NULL;
+    if (origin->foreign)
+        return "the recording is from another machine; copy its ~/.debug here, or its files into a "
+               "folder for --symfs; no symbols with a matching build id for";
+    if (origin->unstated && image->absence->code == ENOENT)
+        return "put the recorded builds in a folder and pass --symfs FOLDER,flat; no symbols for "
+               "these missing files";
+    return NULL;
+}
+
 void image_explain_absence(struct image *image)
 {
-    enum mapped_kind kind = image->file.kind;
     if (!image->absence)
         return;
-    if (!image->set->origin.foreign || kind == MAPPED_KERNEL || kind == MAPPED_ANONYMOUS)
+    const char *heading = shared_heading(image);
+    if (!heading)
         image_explain(image, "%s", image->absence->message);
     else if (!atomic_exchange(&image->explained, true))
-        notices_add_item(image->set->notices,
-                         "the recording is from another machine; copy its ~/.debug here, or its "
-                         "files into a folder for --symfs; no symbols with a matching build id for",
-                         image->path);
+        notices_add_item(image->set->notices, heading, image->path);
 }
 
 const struct binary *image_binary(struct image *image)

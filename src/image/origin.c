@@ -21,6 +21,7 @@ struct origin origin_of(const struct recording *recording)
     origin.machine_boot = origin.finished - uptime.tv_sec - SLACK_SECONDS;
     origin.foreign = (environment->hostname && !equals(environment->hostname, here.nodename)) ||
                      (environment->arch && !equals(environment->arch, here.machine));
+    origin.unstated = recording->is_pipe && !environment->hostname;
     origin.same_release =
         !origin.foreign && environment->os_release && equals(environment->os_release, here.release);
 

@@ -8,6 +8,7 @@
 
 struct origin {
     bool foreign;        // The recording names another host or architecture.
+    bool unstated;       // It is a pipe of the early kind, which says nothing of its machine.
     bool same_release;   // It names this host, and the release of the running kernel.
     time_t finished;     // When it was last written; now, if it comes through a pipe.
     time_t machine_boot; // When this machine started.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.harness import build, need, need_recording, record, run, singe, singe_json
+from support.listing import Hit, Recording
 from support.names import Machine, addresses, build_id, cache_entry, hottest, report
 
 NAMED = ({"spin": 1}, [])
@@ -179,10 +180,11 @@ def test_another_machine_s_files_need_a_build_id():
     assert report("--symfs", ".,flat") == NAMED
 
 
-def test_another_machine_s_missing_files_share_a_line():
-    machine = Machine(host="elsewhere")
+@pytest.mark.parametrize("host", ["elsewhere", None])
+def test_another_machine_s_missing_files_share_a_line(host):
+    machine = Machine(host) if host else Recording()
     for index in range(1, 21):
-        machine.map(index << 20, 4096, 0, f"/opt/lib{index:02}.so").hit(index << 20)
+        machine.map(index << 20, 4096, 0, f"/opt/lib{index:02}.so").sample([Hit(index << 20)])
     machine.save()
     (notice,) = report().notices
     assert "--symfs" in notice and "/opt/lib01.so" in notice and notice.endswith("and 15 more")
