@@ -1,0 +1,86 @@
+// The type and field that an instruction touches. Inference runs once for each function that is
+// asked about, in parallel, so ask about all places at once.
+#pragma once
+
+#include "base/arena.h"
+#include "dwarf/type.h"
+#include "perfdata/sample.h"
+#include "symbolize/place.h"
+
+// How a sample's address relates to the instruction that caused it.
+enum skid {
+    SKID_NONE,  // It is that instruction: a precise event, or no correction is wanted.
+    SKID_TIMER, // An interrupt, taken once the instruction that stalled had finished.
+    SKID_TRAP,  // An x86 data breakpoint, which traps just after its access.
+};
+
+enum access_outcome {
+    ACCESS_OK,
+    ACCESS_STACK,        // A push, a pop, or a slot of the frame that holds nothing with a type.
+    ACCESS_STACK_CANARY, // The stack protector's word.
+    ACCESS_NO_SYMBOL,
+    ACCESS_NO_INSTRUCTION, // The code cannot be read or decoded.
+    ACCESS_NO_MEMORY_OPERAND,
+    ACCESS_NO_DEBUG_INFO,
+    ACCESS_NO_VARIABLE,    // Nothing is known of the address.
+    ACCESS_NO_TYPE,        // It comes from a void pointer, or from a pointer to an opaque struct.
+    ACCESS_BAD_OFFSET,     // It lies outside the type that the pointer has.
+    ACCESS_CONFLICT,       // Paths or variables disagree about the type.
+    ACCESS_AMBIGUOUS_SKID, // Several paths lead to the sample, from different accesses.
+    ACCESS_OUTCOME_COUNT,
+};
+
+// As --type-stat spells it: "no_sym", "no_mem_ops" and so on.
+const char *access_outcome_name(enum access_outcome outcome);
+
+// Bits: an instruction may do both.
+enum access_direction {
+    ACCESS_LOADS = 1,
+    ACCESS_STORES = 2,
+};
+
+// How to compute a data address from a sample. Read it with access_data_address().
+struct address_recipe {
+    int64_t displacement;
+    uint8_t base, index; // In perf's numbering of registers.
+    uint8_t scale;
+    uint8_t extension;
+    bool is_valid;
+};
+
+struct access {
+    uint64_t address;     // Link-time, of the instruction that is charged.
+    const char *mnemonic; // Of that instruction, as in a listing. NULL if there is none.
+    uint8_t outcome;      // An enum access_outcome.
+    uint8_t direction;    // Of enum access_direction; 0 without a memory operand.
+    uint16_t size;        // In bytes.
+
+    // The rest, but for the recipe, is set only for ACCESS_OK.
+
+    // The outermost type known to hold the data. Never an array: its element stands for it.
+    const struct type *type;
+    // Within `type`. An element of a member array whose index is not constant, or which lies past
+    // the end of the type, counts as the first; so only a flexible array reaches `type->size`.
+    uint64_t offset;
+    const char *field;    // "ob_base.ob_refcnt", "slots[].key". NULL for a scalar or a hole.
+    const char *variable; // The one that holds the data or points to it. NULL if none does.
+
+    struct address_recipe recipe;
+};
+
+struct access_question {
+    const struct place *place; // Resolved to PLACE_SYMBOL at least.
+    enum skid skid;
+};
+
+// Fills `accesses[i]` for each of `questions`, which may be in any order and may repeat. Strings
+// live as long as `storage` and the image set; equal strings need not be equal pointers.
+//
+// For a listing, ask about each of its instructions with SKID_NONE.
+void accesses_resolve(const struct access_question *questions, size_t count, unsigned jobs,
+                      struct arena *storage, struct access *accesses);
+
+// The process address that `access` touched in one sample of the place that was asked about, whose
+// instruction pointer was `ip`. False if the registers are missing or were overwritten since.
+bool access_data_address(const struct access *access, uint64_t ip,
+                         const struct sample_registers *registers, uint64_t *address);
