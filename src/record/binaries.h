@@ -14,8 +14,8 @@ struct binaries *binaries_create(const struct record_options *options);
 // The id of the binary behind a mapping, or NO_ID if it has no build id.
 uint32_t binaries_add(struct binaries *binaries, const struct live_mapping *mapping);
 
-void binaries_mark_sampled(struct binaries *binaries, uint32_t binary);
-bool binaries_is_sampled(const struct binaries *binaries, uint32_t binary);
+void binaries_mark_sampled(struct binaries *binaries, uint32_t index);
+bool binaries_is_sampled(const struct binaries *binaries, uint32_t index);
 
 // Starts to cache the newly sampled binaries, unless earlier ones are still being copied.
 void binaries_cache_soon(struct binaries *binaries);

@@ -45,29 +45,20 @@ static bool is_offered(const struct search *search, uint32_t type, uint64_t conf
     return event_works((struct event_attr){.type = type, .config = config}, NULL);
 }
 
-static void add_named(const struct search *search)
+static void add_generic(const struct search *search)
 {
-    for (const struct named_event *row = named_events; row->name; row++) {
-        enum event_kind kind = row->type == PERF_TYPE_HARDWARE ? EVENT_HARDWARE : EVENT_SOFTWARE;
-        if ((wants(search, kind, row->name) || wants(search, kind, row->alias ?: row->name)) &&
-            is_offered(search, row->type, row->config))
-            vec_push(&search->catalog->entries,
-                     (struct catalog_entry){kind, row->name, row->alias});
-    }
-}
-
-static void add_caches(const struct search *search)
-{
-    for (uint64_t cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
-        for (uint64_t operation = 0; operation < PERF_COUNT_HW_CACHE_OP_MAX; operation++) {
-            for (uint64_t result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++) {
-                uint64_t config = cache | operation << 8 | result << 16;
-                const char *name = cache_event_name(config, &search->catalog->arena);
-                if (wants(search, EVENT_CACHE, name) &&
-                    is_offered(search, PERF_TYPE_HW_CACHE, config))
-                    vec_push(&search->catalog->entries, (struct catalog_entry){EVENT_CACHE, name});
-            }
-        }
+    struct generic_event event;
+    for (size_t i = 0; generic_event_at(i, &event); i++) {
+        enum event_kind kind = event.type == PERF_TYPE_HARDWARE   ? EVENT_HARDWARE
+                               : event.type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE
+                                                                  : EVENT_CACHE;
+        AUTO_FREE char *name = generic_event_name(event);
+        const char *alias = generic_event_alias(event);
+        if ((wants(search, kind, name) || wants(search, kind, alias ?: name)) &&
+            is_offered(search, event.type, event.config))
+            vec_push(
+                &search->catalog->entries,
+                (struct catalog_entry){kind, arena_strdup(&search->catalog->arena, name), alias});
     }
 }
 
@@ -148,8 +139,7 @@ void catalog_add(struct catalog *catalog, const char *query, bool with_details,
     if (!search.kernel_answers)
         notices_add(notices, "the kernel lets you open no events, so hardware events are not "
                              "listed; 'singe record true' says why");
-    add_named(&search);
-    add_caches(&search);
+    add_generic(&search);
 
     AUTO_VEC pmu_vec pmus = {0};
     pmu_list(SYSFS_PMU_ROOT, &catalog->arena, &pmus);

@@ -1,39 +1,27 @@
 #include "record/event_names.h"
 
 #include "base/parse.h"
+#include "perfdata/event_name.h"
 
 #include <strings.h>
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 
-const struct named_event named_events[] = {
-    {"cpu-cycles", "cycles", HARDWARE(CPU_CYCLES)},
-    {"instructions", NULL, HARDWARE(INSTRUCTIONS)},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES)},
-    {"cache-misses", NULL, HARDWARE(CACHE_MISSES)},
-    {"branch-instructions", "branches", HARDWARE(BRANCH_INSTRUCTIONS)},
-    {"branch-misses", NULL, HARDWARE(BRANCH_MISSES)},
-    {"bus-cycles", NULL, HARDWARE(BUS_CYCLES)},
-    {"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND)},
-    {"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND)},
-    {"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES)},
-    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK)},
-    {"task-clock", NULL, SOFTWARE(TASK_CLOCK)},
-    {"page-faults", "faults", SOFTWARE(PAGE_FAULTS)},
-    {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES)},
-    {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS)},
-    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN)},
-    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ)},
-    {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS)},
-    {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS)},
-    {"dummy", NULL, SOFTWARE(DUMMY)},
-    {"bpf-output", NULL, SOFTWARE(BPF_OUTPUT)},
-    {"cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES)},
-    {0},
+static const struct alias {
+    const char *name;
+    struct generic_event event;
+} aliases[] = {
+    {"cpu-cycles", {HARDWARE(CPU_CYCLES)}},
+    {"branch-instructions", {HARDWARE(BRANCH_INSTRUCTIONS)}},
+    {"idle-cycles-frontend", {HARDWARE(STALLED_CYCLES_FRONTEND)}},
+    {"idle-cycles-backend", {HARDWARE(STALLED_CYCLES_BACKEND)}},
+    {"faults", {SOFTWARE(PAGE_FAULTS)}},
+    {"cs", {SOFTWARE(CONTEXT_SWITCHES)}},
+    {"migrations", {SOFTWARE(CPU_MIGRATIONS)}},
 };
 
-// A row for each value of one byte of the config. The first spelling is the canonical one.
+// A row for each value of one byte of the config.
 typedef const char *const spellings[6];
 
 static spellings caches[] = {
@@ -55,12 +43,34 @@ static spellings results[] = {
     {"misses", "miss"},
 };
 
-const char *cache_event_name(uint64_t config, struct arena *arena)
+bool generic_event_at(size_t index, struct generic_event *event)
 {
-    const char *cache = caches[config & 0xff][0];
-    const char *const *operation = operations[config >> 8 & 0xff];
-    return config >> 16 ? arena_format(arena, "%s-%s-misses", cache, operation[0])
-                        : arena_format(arena, "%s-%s", cache, operation[1]);
+    size_t hardware = PERF_COUNT_HW_REF_CPU_CYCLES + 1;
+    size_t software = PERF_COUNT_SW_CGROUP_SWITCHES + 1;
+    if (index < hardware + software) {
+        *event = index < hardware ? (struct generic_event){PERF_TYPE_HARDWARE, index}
+                                  : (struct generic_event){PERF_TYPE_SOFTWARE, index - hardware};
+        return true;
+    }
+    index -= hardware + software;
+    uint64_t result = index % ARRAY_SIZE(results);
+    uint64_t operation = index / ARRAY_SIZE(results) % ARRAY_SIZE(operations);
+    uint64_t cache = index / ARRAY_SIZE(results) / ARRAY_SIZE(operations);
+    *event = (struct generic_event){PERF_TYPE_HW_CACHE, cache | operation << 8 | result << 16};
+    return cache < ARRAY_SIZE(caches);
+}
+
+char *generic_event_name(struct generic_event event)
+{
+    return event_name_from_attr(&(struct event_attr){.type = event.type, .config = event.config});
+}
+
+const char *generic_event_alias(struct generic_event event)
+{
+    array_each(alias, aliases)
+        if (alias->event.type == event.type && alias->event.config == event.config)
+            return alias->name;
+    return NULL;
 }
 
 // If `*text` starts with a word of the table, steps over it and its dash, and sets `*row`.
@@ -97,10 +107,13 @@ static bool parse_cache_event(const char *name, uint64_t *config)
 
 bool event_from_name(const char *name, struct event_attr *attr)
 {
-    for (const struct named_event *row = named_events; row->name; row++) {
-        if (strcasecmp(name, row->name) == 0 || (row->alias && strcasecmp(name, row->alias) == 0)) {
-            attr->type = row->type;
-            attr->config = row->config;
+    struct generic_event event;
+    for (size_t i = 0; generic_event_at(i, &event); i++) {
+        AUTO_FREE char *canonical = generic_event_name(event);
+        if (strcasecmp(name, canonical) == 0 ||
+            strcasecmp(name, generic_event_alias(event) ?: canonical) == 0) {
+            attr->type = event.type;
+            attr->config = event.config;
             return true;
         }
     }

@@ -1,21 +1,22 @@
-// The names of the events that are the same on every machine: hardware, software and cache events.
+// Reads the names of the events that are the same on every machine: hardware, software and cache
+// events. Their canonical names are those of perfdata/event_name.h.
 #pragma once
 
-#include "base/arena.h"
 #include "perfdata/attr.h"
 
-struct named_event {
-    const char *name;
-    const char *alias; // May be NULL.
+struct generic_event {
     uint32_t type;
     uint64_t config;
 };
 
-// Ends with an empty row.
-extern const struct named_event named_events[];
+// Steps through the hardware, software and cache events. False once `index` is past the last.
+bool generic_event_at(size_t index, struct generic_event *event);
 
-// The canonical name of a cache event, such as "L1-dcache-load-misses".
-const char *cache_event_name(uint64_t config, struct arena *arena);
+// The caller frees it.
+char *generic_event_name(struct generic_event event);
+
+// Its other name, or NULL.
+const char *generic_event_alias(struct generic_event event);
 
 // Sets the type and config that `name` stands for, which may also be a raw event such as "r1a8".
 bool event_from_name(const char *name, struct event_attr *attr);

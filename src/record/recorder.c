@@ -62,6 +62,7 @@ static struct error *start_writer(struct recorder *recorder)
     TRY(machine_describe(recorder->options, &recorder->target, &recorder->list, &features));
 
     AUTO_VEC VEC(struct written_event) events = {0};
+    vec_reserve(&events, recorder->list.events.count);
     vec_each(event, &recorder->list.events)
         vec_push(&events, (struct written_event){event->attr, event->name, event->group_name,
                                                  event->group_size});

@@ -109,8 +109,9 @@ static void list_modules(struct module_files *files, mapping_vec *modules)
             continue;
         const char *name = strsep(&line, " ");
         uint32_t file = string_pool_find(&files->names, name);
-        const char *path = file == NO_ID ? arena_format(&files->names.storage, "[%s]", name)
-                                         : files->paths.items[file];
+        const char *path = file < files->paths.count
+                               ? files->paths.items[file]
+                               : arena_format(&files->names.storage, "[%s]", name);
         vec_push(modules, kernel_mapping(path, start, start + strtoull(line, NULL, 10), name));
     }
     sort_by(modules->items, modules->count, start);
