@@ -6,9 +6,8 @@ from support import guest
 
 SCRIPT = """
 grep -q ^brd /proc/modules || insmod /lib/brd.ko
-singe record -q -e cpu-clock -F 1000 -- \\
-    timeout 2 sh -c 'while dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct; do :; done' \\
-    2>/dev/null || true
+work='while dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct; do :; done'
+singe record -q -e cpu-clock -F 1000 -- timeout 2 sh -c "$work" 2>/dev/null || true
 singe report --format json -s dso,sym >report.json
 singe annotate --stdio -d '[brd]' >module.txt
 singe annotate --stdio -d '[kernel.kallsyms]' | head -n 300 >kernel.txt
