@@ -157,7 +157,10 @@ static struct debug_info *debug_info_of(struct image *image)
 void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
                       struct source_line *lines)
 {
-    if (count && debug_info_of(image))
+    if (image->kind->find_line)
+        for (size_t i = 0; i < count; i++)
+            lines[i] = image->kind->find_line(image, addresses[i]);
+    else if (count && debug_info_of(image))
         debug_info_find_lines(image->debug_info, addresses, count, lines);
     else if (count)
         memset(lines, 0, count * sizeof(*lines));
@@ -166,7 +169,7 @@ void image_find_lines(struct image *image, const uint64_t *addresses, size_t cou
 void image_find_inlines(struct image *image, const uint64_t *addresses, size_t count,
                         const struct inlined_call **calls)
 {
-    if (count && debug_info_of(image))
+    if (count && !image->kind->find_line && debug_info_of(image))
         debug_info_find_inlines(image->debug_info, addresses, count, calls);
     else if (count)
         memset(calls, 0, count * sizeof(const struct inlined_call *));

@@ -46,6 +46,10 @@ const char *image_path(const struct image *image);
 
 const struct mapped_file *image_mapped_file(const struct image *image);
 
+// A JIT's image has no fixed offsets: this gives the one of what ran at `process_address` at
+// `time`.
+uint64_t image_jit_offset(struct image *image, uint64_t process_address, uint64_t time);
+
 // The address of `offset`; the offset itself if the binary is missing.
 uint64_t image_address(struct image *image, uint64_t offset);
 

@@ -2,6 +2,7 @@
 #include "dwarf/debug_info.h"
 #include "elf/identity.h"
 #include "image/binary.h"
+#include "image/jit_code.h"
 #include "image/kernel.h"
 
 // Nothing is known of [vsyscall] and its like but their names.
@@ -66,6 +67,7 @@ static void image_destroy(struct image *image)
     vec_deinit(&image->readable_names);
     id_table_deinit(&image->readable_ids);
     image_frames_deinit(&image->frames);
+    jit_code_close(image->jit_code);
     debug_info_close(image->debug_info);
     free(image->debug_path);
     symbol_table_deinit(&image->data_symbols);

@@ -1,5 +1,7 @@
-// A process's anonymous executable memory, named by the /tmp/perf-PID.map that its JIT writes.
+// A process's anonymous executable memory, named by what its JIT writes: a jitdump file, or
+// /tmp/perf-PID.map.
 #include "base/parse.h"
+#include "image/jit_code.h"
 #include "image/listing.h"
 #include "image/search.h"
 
@@ -17,6 +19,50 @@ static void find_binary(struct image *image)
         error_create("%s names functions, but holds neither their code nor their source lines; "
                      "'singe report' shows their totals",
                      image->path);
+}
+
+static const struct jit_code *jit_code_of(struct image *image)
+{
+    if (once_begin(&image->jit_code_once)) {
+        image->jit_code = jit_code_open(image);
+        once_end(&image->jit_code_once);
+    }
+    return image->jit_code;
+}
+
+uint64_t image_jit_offset(struct image *image, uint64_t process_address, uint64_t time)
+{
+    const struct jit_code *code = jit_code_of(image);
+    return code ? jit_code_address(code, process_address, time) : process_address;
+}
+
+static struct source_line find_line(struct image *image, uint64_t address)
+{
+    const struct jit_code *code = jit_code_of(image);
+    if (code && jit_code_has_garbled_lines(code))
+        image_explain(image,
+                      "some code of %s has no source lines: the runtime garbled them in its "
+                      "jitdump, as Node.js 20 does",
+                      image->name);
+    if (code)
+        return jit_code_line(code, address);
+    image_explain(image,
+                  "no source lines for JIT code: %s has none; have the runtime write a "
+                  "jitdump (node --perf-prof)",
+                  image->path);
+    return (struct source_line){0};
+}
+
+static struct error *read_live_code(struct image *image, uint64_t address, size_t size,
+                                    struct buffer *bytes)
+{
+    const struct jit_code *code = jit_code_of(image);
+    const uint8_t *found = code ? jit_code_bytes(code, address, size) : NULL;
+    if (!found)
+        return error_create("a jitdump would hold the code: node --perf-prof writes one");
+    bytes->count = 0;
+    buffer_add(bytes, found, size);
+    return NULL;
 }
 
 // A JIT reuses memory, and only appends to its map: the table lets later entries win.
@@ -42,6 +88,12 @@ static void read_map(struct image *image, struct listing *map)
 
 static void load_symbols(struct image *image)
 {
+    if (jit_code_of(image)) {
+        jit_code_add_symbols(image->jit_code, &image->symbols);
+        symbol_table_index(&image->symbols);
+        return;
+    }
+
     uint32_t pid = image->file.pid;
     AUTO_SEARCH struct search search = search_begin(image);
     if (search.process_lives && !image->set->symfs)
@@ -72,4 +124,6 @@ const struct image_kind jit_kind = {
     .set_names = set_names,
     .find_binary = find_binary,
     .load_symbols = load_symbols,
+    .read_live_code = read_live_code,
+    .find_line = find_line,
 };

@@ -27,6 +27,9 @@ struct image_kind {
     struct error *(*read_live_code)(struct image *image, uint64_t address, size_t size,
                                     struct buffer *code);
 
+    // Optional. For lines that do not come from DWARF; there are then no inlined calls.
+    struct source_line (*find_line)(struct image *image, uint64_t address);
+
     // What to do when its ELF file lacks symbols or debug information.
     const char *debug_remedy;
 };
@@ -87,6 +90,9 @@ struct image {
     char *debug_path; // Of the file that holds the DWARF.
 
     struct image_frames frames;
+
+    struct once jit_code_once;
+    struct jit_code *jit_code; // NULL unless it is a JIT's, with a jitdump.
 
     atomic_bool explained; // It has had its one notice.
 

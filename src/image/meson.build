@@ -5,6 +5,8 @@ sources += files(
   'image.c',
   'image_set.c',
   'jit.c',
+  'jit_code.c',
+  'jitdump.c',
   'kallsyms.c',
   'kernel.c',
   'listing.c',

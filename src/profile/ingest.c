@@ -117,7 +117,7 @@ struct error *ingest_chunk(struct ingester *ingester, const struct chunk *chunk)
     vec_extend(&ingester->rejected, recording->events.count - ingester->rejected.count);
 
     const struct time_filter *times = &ingester->request->filter->time;
-    struct locator locator = locator_for(ingester->profile->timeline);
+    struct locator locator = locator_for(ingester->profile->timeline, ingester->profile->images);
     struct circumstances now = {0};
     for (struct sample sample; chunk_reader_next_sample(&ingester->reader, &sample);) {
         if (!time_filter_keeps(times, sample.time))

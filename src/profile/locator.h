@@ -9,19 +9,23 @@
 
 struct locator {
     const struct timeline *timeline;
+    const struct image_set *images;
+    uint64_t time;
     struct task_state task;
     struct mapping_cache mappings;
 };
 
 // Needed again whenever the timeline has advanced.
-static inline struct locator locator_for(const struct timeline *timeline)
+static inline struct locator locator_for(const struct timeline *timeline,
+                                         const struct image_set *images)
 {
-    return (struct locator){.timeline = timeline, .task.since = 1}; // Covers no time at all.
+    return (struct locator){timeline, images, .task.since = 1}; // Covers no time at all.
 }
 
 // Turns to the sample's thread, as of its time. True if that is not the state it had before.
 static inline bool locator_enter(struct locator *locator, const struct sample *sample)
 {
+    locator->time = sample->time;
     if (likely(task_state_covers(&locator->task, sample->pid, sample->tid, sample->time)))
         return false;
     locator->task = timeline_find(locator->timeline, sample->pid, sample->tid, sample->time);
@@ -42,7 +46,11 @@ static inline struct location locator_find_in(struct locator *locator,
                                               uint16_t mode)
 {
     const struct mapping *mapping = mapping_cache_find(&locator->mappings, space, address);
-    return (struct location){address + mapping->bias, mapping->file, mode}; // A gap has no bias.
+    uint64_t offset = address + mapping->bias; // A gap has no bias.
+    if (unlikely(mapping->is_jit))
+        offset =
+            image_jit_offset(image_set_get(locator->images, mapping->file), address, locator->time);
+    return (struct location){offset, mapping->file, mode};
 }
 
 // `mode` says whose address it is: PERF_RECORD_MISC_USER, and so on.

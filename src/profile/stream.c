@@ -227,7 +227,7 @@ struct sideband stream_sideband(const struct stream *stream, const struct stream
 struct location stream_locate(const struct stream *stream, const struct stream_item *item,
                               uint64_t address, uint16_t mode)
 {
-    struct locator locator = locator_for(stream->timeline);
+    struct locator locator = locator_for(stream->timeline, stream->images);
     locator_enter(&locator, &item->sample);
     return locator_find(&locator, address, mode);
 }
@@ -249,7 +249,7 @@ struct error *stream_walk(struct stream *stream, const struct stream_item *item,
 {
     struct stream_state *state = stream->state;
     struct stream_worker *worker = &state->workers[0];
-    struct locator locator = locator_for(stream->timeline);
+    struct locator locator = locator_for(stream->timeline, stream->images);
     locator_enter(&locator, &item->sample);
     state->walked.count = 0;
     worker->walker.max_depth = max_stack;

@@ -172,7 +172,8 @@ struct error *stream_run_fill(struct stream_run *run, struct stream_worker *work
     TRY(chunk_reader_load(&worker->reader, stream->recording, chunk));
     vec_reserve(&run->items, (size_t)chunk->sample_count + 1);
 
-    struct decoding decoding = {run, worker, request, locator_for(stream->timeline)};
+    struct decoding decoding = {run, worker, request,
+                                locator_for(stream->timeline, stream->images)};
     TRY(request->sideband ? add_records(&decoding) : add_samples(&decoding));
     put_in_order(run);
     if (request->details || request->sideband)

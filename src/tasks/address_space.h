@@ -13,6 +13,7 @@ struct mapping {
     uint64_t end;
     uint64_t bias; // Added to a process address, it gives the offset.
     uint32_t file; // NO_ID where nothing is mapped.
+    bool is_jit;   // What it holds changes over time.
     bool is_executable;
 };
 

@@ -146,6 +146,7 @@ struct mapping file_table_map(struct file_table *table, const struct sideband *r
         .inode = mmap->inode,
         .start = mmap->start,
         .size = mmap->size,
+        .time = record->time,
     };
     uint64_t offset = 0;
     uint64_t discriminator = 0;
@@ -174,6 +175,7 @@ struct mapping file_table_map(struct file_table *table, const struct sideband *r
     struct mapping mapping =
         mapping_over(file.start, file.size, offset, intern_file(table, file, discriminator));
     mapping.is_executable = mmap->protection & PROT_EXEC;
+    mapping.is_jit = file.kind == MAPPED_ANONYMOUS;
     return mapping;
 }
 

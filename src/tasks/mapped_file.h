@@ -20,7 +20,8 @@ struct mapped_file {
     struct build_id build_id; // From the mmap record, else from the header.
     uint32_t pid;             // The first process that mapped it.
     uint64_t inode;           // 0 if not recorded.
-    uint64_t start, size;     // Of its first mapping.
+    uint64_t start, size;     // Of its first mapping,
+    uint64_t time;            // and when that was made.
 
     // For the kernel, a symbol such as "_text" and its address as it ran, which undo KASLR.
     // NULL and 0 if unknown.
