@@ -12,7 +12,9 @@ export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1:print_summary=1
 export TSAN_OPTIONS ?= halt_on_error=1
 MAKEFLAGS += --no-print-directory
 
-PYTEST = SINGE=$(BUILD)/singe $(PYTHON) -m pytest
+# Run as root, perf mounts tracefs and leaves it mounted.
+OWN_MOUNTS = $(shell unshare -m true 2>/dev/null && echo unshare -m)
+PYTEST = SINGE=$(BUILD)/singe $(OWN_MOUNTS) $(PYTHON) -m pytest
 
 .PHONY: all demo test test-asan test-tsan test-kernel lint format bench clean
 .NOTPARALLEL:
@@ -57,7 +59,7 @@ format:
 
 bench: all
 	@tools/install-packages bench
-	@$(PYTHON) -m bench --singe $(BUILD)/singe $(ARGS)
+	@$(OWN_MOUNTS) $(PYTHON) -m bench --singe $(BUILD)/singe $(ARGS)
 
 clean:
 	rm -rf $(BUILD) .mypy_cache .pytest_cache

@@ -27,6 +27,10 @@ class CostJob:
 SPEED_JOBS = [
     SpeedJob("report", "report --stdio", "python-flat", 8),
     SpeedJob("report-srcline", "report --stdio -s srcline", "python-flat", 6),
+    SpeedJob("stacks-python", "report --stdio", "python-dwarf", 12),
+    SpeedJob("stacks-gold", "report --stdio", "gold-dwarf", 12),
+    SpeedJob("stacks-jvm", "report --stdio --no-inline", "jvm-fp", 20),
+    SpeedJob("stacks-jvm-inline", "report --stdio", "jvm-fp", 25, capped=True),
     SpeedJob("annotate", "annotate --stdio -l _PyEval_EvalFrameDefault", "python-flat", 6),
     SpeedJob("annotate-all", "annotate --stdio -l", "python-flat", 200, capped=True),
     SpeedJob("record-true", "record -e cpu-clock:u true", None, 5),
