@@ -16,7 +16,7 @@ struct walk {
     struct locator *locator;
     const struct sample *sample;
     const struct event_attr *attr;
-    struct sample_detail detail;
+    const struct sample_detail *detail;
 };
 
 static bool has_stack_copies(const struct event_attr *attr)
@@ -93,7 +93,7 @@ static struct unwinder *prepare_unwinder(struct walk *walk)
     struct rule_cache *rules = &walker->unwinder.rules;
     rules->abi = abi_find(walker->recording->environment.machine);
     rules->images = walker->images;
-    bool is_64_bit = walk->detail.user_registers.abi == PERF_SAMPLE_REGS_ABI_64;
+    bool is_64_bit = walk->detail->user_registers.abi == PERF_SAMPLE_REGS_ABI_64;
     return rules->abi && is_64_bit ? &walker->unwinder : NULL;
 }
 
@@ -179,7 +179,7 @@ static void add_frame_pointer_chain(struct walk *walk, struct cursor chain,
     uint64_t pc = peek_word(leaf);
     add_addresses(walk, &leaf, space, USER, true);
     struct unwinder *unwinder = prepare_unwinder(walk);
-    struct unwind_input input = {&walk->detail, space, &walk->locator->mappings};
+    struct unwind_input input = {walk->detail, space, &walk->locator->mappings};
     if (unwinder && abi_has_link_register(unwinder->rules.abi) &&
         unwinder_find_leaf_caller(unwinder, input, pc))
         add_unwound_frame(walker);
@@ -220,7 +220,7 @@ static uint64_t find_lbr_depth(const struct recording *recording)
 static void add_lbr_stack(struct walk *walk, struct cursor user_chain)
 {
     struct walker *walker = walk->walker;
-    struct cursor branches = walk->detail.branches;
+    struct cursor branches = walk->detail->branches;
     if (mode_of_sample(walk->sample) == USER)
         add_user_address(walk, walk->sample->ip);
     else if (user_chain.left)
@@ -238,7 +238,7 @@ static bool add_unwound_frames(struct walk *walk)
 {
     struct walker *walker = walk->walker;
     struct unwinder *unwinder = prepare_unwinder(walk);
-    struct unwind_input input = {&walk->detail, walk->locator->task.user, &walk->locator->mappings};
+    struct unwind_input input = {walk->detail, walk->locator->task.user, &walk->locator->mappings};
     if (!unwinder || !unwinder_start(unwinder, input))
         return false;
     walker->recorded_count = walker->frames.count;
@@ -258,13 +258,13 @@ static bool add_unwound_frames(struct walk *walk)
 
 static void add_recorded_user_frames(struct walk *walk, struct cursor chain, bool is_deferred)
 {
-    if (has_lbr_stacks(walk->attr) && walk->detail.branches.left) {
+    if (has_lbr_stacks(walk->attr) && walk->detail->branches.left) {
         add_lbr_stack(walk, is_deferred ? (struct cursor){0} : chain);
     } else if (is_deferred) {
         add_deferred_chain(walk, peek_word(chain));
     } else if (chain.left) {
         add_frame_pointer_chain(walk, chain, space_for_user_frames(walk, peek_word(chain)));
-    } else if (has_stack_copies(walk->attr) && walk->detail.user_registers.abi) {
+    } else if (has_stack_copies(walk->attr) && walk->detail->user_registers.abi) {
         if (mode_of_sample(walk->sample) == USER)
             add_user_address(walk, walk->sample->ip);
         stop(walk->walker, STACK_UNSUPPORTED);
@@ -274,11 +274,11 @@ static void add_recorded_user_frames(struct walk *walk, struct cursor chain, boo
 static void add_frames(struct walk *walk)
 {
     struct walker *walker = walk->walker;
-    struct cursor chain = walk->detail.callchain;
+    struct cursor chain = walk->detail->callchain;
     bool is_deferred = add_privileged_frames(walk, &chain);
     size_t kernel_depth = walk->attr->sample_max_stack ?: USUAL_KERNEL_DEPTH;
     bool is_at_limit = walker->frames.count + chain.left / WORD == kernel_depth && !is_deferred;
-    if (has_stack_copies(walk->attr) && (walk->detail.stack.left || !chain.left) &&
+    if (has_stack_copies(walk->attr) && (walk->detail->stack.left || !chain.left) &&
         add_unwound_frames(walk))
         return;
     add_recorded_user_frames(walk, chain, is_deferred);
@@ -304,9 +304,10 @@ static uint32_t last_sound_image(const struct walker *walker)
 struct error *walker_walk(struct walker *walker, struct locator *locator,
                           const struct sample *sample)
 {
-    struct walk walk = {walker, locator, sample,
-                        &walker->recording->events.items[sample->layout].attr};
-    TRY(sample_decode_detail(walker->recording, sample, &walk.detail));
+    struct sample_detail detail;
+    TRY(sample_decode_detail(walker->recording, sample, &detail));
+    const struct event *event = &walker->recording->events.items[sample->layout];
+    struct walk walk = {walker, locator, sample, &event->attr, &detail};
     walker->frames.count = 0;
     walker->end = STACK_COMPLETE;
     add_frames(&walk);

@@ -1,6 +1,7 @@
 #include "unwind/code_scan.h"
 
 #define MAX_INSTRUCTIONS 400 // Over all paths.
+#define MAX_PROLOGUE 32
 #define MAX_TARGETS 32
 #define MAX_SLOTS 4
 
@@ -39,6 +40,35 @@ struct code_window code_window_at(struct image *image, uint64_t address)
     struct code_window window;
     image_peek_code(image, address - CODE_WINDOW_REACH, (uint8_t *)&window, sizeof(window));
     return window;
+}
+
+// glibc's lazy resolver on arm64 leaves the two words that the PLT pushed out of its frame.
+static void include_words_of_plt(const struct abi *abi, struct cfi_row *row)
+{
+    const uint64_t word = sizeof(uint64_t);
+    const struct cfi_rule *link = &row->registers[abi->link];
+    if (link->method != CFI_AT_OFFSET || (uint64_t)link->offset != word ||
+        row->cfa.source != abi->sp)
+        return;
+    row->cfa.offset = (int64_t)((uint64_t)row->cfa.offset + 2 * word);
+    array_each(rule, row->registers)
+        if (rule->method == CFI_AT_OFFSET)
+            rule->offset = (int64_t)((uint64_t)rule->offset - 2 * word);
+}
+
+bool described_row_at(const struct abi *abi, struct image *image, uint64_t address,
+                      struct cfi_row *row)
+{
+    if (!image_find_frame_row(image, address, row))
+        return false;
+    if (abi_has_link_register(abi))
+        include_words_of_plt(abi, row);
+    return true;
+}
+
+static struct path path_from(uint64_t address, bool after_call)
+{
+    return (struct path){address, after_call, {{FRAME_SP}, {FRAME_FP}, {FRAME_LINK}}};
 }
 
 static struct term sum_of(const struct path *path, enum frame_value base, int64_t offset)
@@ -121,7 +151,9 @@ static struct cfi_rule rule_of(const struct path *path, enum frame_value value)
 static bool make_row(const struct abi *abi, const struct path *path, struct cfi_row *row)
 {
     struct term cfa = path->values[FRAME_SP];
-    if (cfa.is_loaded || (cfa.base != FRAME_SP && cfa.base != FRAME_FP))
+    struct cfi_rule link = rule_of(path, FRAME_LINK);
+    if (cfa.is_loaded || (cfa.base != FRAME_SP && cfa.base != FRAME_FP) ||
+        link.method == CFI_UNDEFINED)
         return false;
     *row = (struct cfi_row){
         .cfa = {CFI_IN_REGISTER, cfa.base == FRAME_SP ? abi->sp : abi->fp, .offset = cfa.offset},
@@ -130,19 +162,60 @@ static bool make_row(const struct abi *abi, const struct path *path, struct cfi_
     for (size_t column = 0; column < CFI_COLUMNS; column++)
         row->registers[column].method = column == abi->sp ? CFI_SAME : CFI_UNDEFINED;
     row->registers[abi->fp] = rule_of(path, FRAME_FP);
-    row->registers[abi->link] = rule_of(path, FRAME_LINK);
-    return row->registers[abi->link].method != CFI_UNDEFINED;
+    row->registers[abi->link] = link;
+    return true;
 }
 
 bool code_scan(const struct abi *abi, struct image *image, uint64_t address, bool after_call,
                struct cfi_row *row)
 {
     struct scan scan = {abi, image, MAX_INSTRUCTIONS};
-    queue(&scan, (struct path){address, after_call, {{FRAME_SP}, {FRAME_FP}, {FRAME_LINK}}}, 0);
+    queue(&scan, path_from(address, after_call), 0);
     for (size_t i = 0; i < scan.path_count; i++) {
         struct path path = scan.paths[i];
         if (follow(&scan, &path) && make_row(abi, &path, row))
             return true;
+    }
+    return false;
+}
+
+static bool take_saved(struct path *path, const struct cfi_rule *rule, enum frame_value value)
+{
+    if (rule->method != CFI_AT_OFFSET || rule->offset != (int32_t)rule->offset)
+        return rule->method == CFI_SAME;
+    path->values[value] = load(path, sum_of(path, FRAME_SP, rule->offset));
+    return true;
+}
+
+// Does to the path what the rest of its function will do, going by the row where it stands.
+static bool finish_by_row(const struct abi *abi, struct path *path, const struct cfi_row *row)
+{
+    const struct cfi_rule *cfa = &row->cfa;
+    if (cfa->method != CFI_IN_REGISTER || cfa->offset != (int32_t)cfa->offset ||
+        (cfa->source != abi->sp && cfa->source != abi->fp) || row->return_column != abi->link)
+        return false;
+    path->values[FRAME_SP] =
+        sum_of(path, cfa->source == abi->sp ? FRAME_SP : FRAME_FP, cfa->offset);
+    return take_saved(path, &row->registers[abi->fp], FRAME_FP) &&
+           take_saved(path, &row->registers[abi->link], FRAME_LINK);
+}
+
+bool code_scan_to_branch(const struct abi *abi, struct image *image, uint64_t address,
+                         struct cfi_row *row)
+{
+    struct path path = path_from(address, false);
+    for (unsigned count = 0; count < MAX_PROLOGUE; count++) {
+        struct code_window code = code_window_at(image, path.address);
+        struct frame_effect effect = abi->frame_effect(&code);
+        struct cfi_row there;
+        if (effect.flow == FRAME_CALLS || effect.flow == FRAME_BRANCHES)
+            return described_row_at(abi, image, path.address, &there) &&
+                   finish_by_row(abi, &path, &there) && make_row(abi, &path, row);
+        if (effect.flow == FRAME_STOPS || !apply(&path, &effect))
+            return false;
+        if (effect.flow == FRAME_LEAVES)
+            return make_row(abi, &path, row);
+        path.address += effect.flow == FRAME_JUMPS ? (uint64_t)effect.distance : effect.size;
     }
     return false;
 }

@@ -46,9 +46,14 @@ static struct rule find_row(const struct rule_cache *cache, const struct code_si
 
     uint64_t within = image_address(image, site->offset - site->is_return_address);
     uint64_t address = within + site->is_return_address;
-    bool is_described = image_find_frame_row(image, within, row);
-    if (is_described && !row->is_signal_frame)
+    bool is_described = described_row_at(abi, image, within, row);
+    if (is_described && !row->is_signal_frame) {
+        // On arm64, clang 14 and earlier describe neither prologues nor epilogues.
+        if (abi_has_link_register(abi) && !site->is_return_address &&
+            row->registers[abi->link].method != CFI_UNDEFINED)
+            code_scan_to_branch(abi, image, address, row);
         return (struct rule){RULE_FULL};
+    }
     if (!image_has_code(image))
         return (struct rule){is_described ? RULE_FULL : RULE_NO_BINARY};
 

@@ -11,6 +11,7 @@ unit_tests = [
   'base/parse',
   'base/prefix_tree',
   'cli/options',
+  'dwarf/cfi',
   'elf/demangle',
   'elf/symbol_table',
   'elf/symbols',
