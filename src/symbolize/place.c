@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "image/frames.h"
 
 // The locations of one image: a run of the sorted order.
 struct image_run {
@@ -40,6 +41,15 @@ static void resolve_sources(const struct resolver *resolver, struct image *image
     }
 }
 
+// A signal handler returns to the start of a function, which no call precedes.
+static const struct symbol *find_signal_return(struct image *image, uint64_t address)
+{
+    const struct symbol *symbol = image_find_symbol(image, address);
+    struct cfi_row row;
+    return symbol && image_find_frame_row(image, address, &row) && row.is_signal_frame ? symbol
+                                                                                       : NULL;
+}
+
 static void resolve_run(void *context, size_t index, UNUSED unsigned worker)
 {
     const struct resolver *resolver = context;
@@ -53,6 +63,8 @@ static void resolve_run(void *context, size_t index, UNUSED unsigned worker)
         member->key = image_address(image, location->offset - location->is_return_address);
         place->address = member->key + location->is_return_address;
         place->symbol = image_find_symbol(image, member->key);
+        if (!place->symbol && location->is_return_address)
+            place->symbol = find_signal_return(image, place->address);
     }
     if (resolver->needs.depth >= PLACE_LINE || resolver->needs.inlines)
         resolve_sources(resolver, image, run);

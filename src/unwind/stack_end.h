@@ -12,6 +12,7 @@ enum stack_end {
     STACK_NOT_DELIVERED,     // Its deferred part is not in the recording.
     STACK_COPY_TOO_SHORT,
     STACK_NOT_COPIED, // The kernel could not read the rest, or that is on another stack.
+    STACK_NOT_MAPPED, // The thread ran where the recording has no mapping.
     STACK_NO_RULE,
     STACK_BINARY_MISSING,
     STACK_UNSUPPORTED, // The unwinder does not know the architecture.

@@ -78,6 +78,8 @@ static bool stop(struct unwinder *unwinder, enum stack_end end)
 
 static bool stop_without_rule(struct unwinder *unwinder, enum rule_kind kind)
 {
+    if (unwinder->frame.site.image == NO_ID)
+        return stop(unwinder, STACK_NOT_MAPPED);
     return stop(unwinder, kind == RULE_NO_BINARY ? STACK_BINARY_MISSING : STACK_NO_RULE);
 }
 
