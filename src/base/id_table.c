@@ -13,7 +13,10 @@ static void grow(struct id_index *index)
 {
     struct id_index old = *index;
     index->slot_count = old.slot_count ? old.slot_count * 2 : 16;
-    index->slots = NEW_ARRAY(uint64_t, index->slot_count);
+    // Not calloc(): a fresh page that is read before it is written takes two faults, and the second
+    // interrupts every other thread.
+    index->slots = xreallocarray(NULL, index->slot_count, sizeof(uint64_t));
+    memset(index->slots, 0, index->slot_count * sizeof(uint64_t));
     for (size_t i = 0; i < old.slot_count; i++)
         if (old.slots[i])
             place(index, old.slots[i]);

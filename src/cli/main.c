@@ -5,6 +5,7 @@
 #include "cli/help.h"
 
 #include <locale.h>
+#include <malloc.h>
 
 static struct error *find_command(const char *name, const struct command **found)
 {
@@ -80,6 +81,10 @@ int main(int count, char **arguments)
 {
     // Names are taken as UTF-8 in any locale, and numbers always have a decimal point.
     setlocale(LC_CTYPE, "C.UTF-8");
+
+    // Each pass frees what the next could use, and a page fault is dear in a virtual machine.
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
 
     // Parsing reorders the arguments.
     AUTO_FREE char **command_line = xmemdup(arguments, ((size_t)count + 1) * sizeof(char *));
