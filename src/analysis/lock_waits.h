@@ -1,0 +1,114 @@
+// Waits for locks, summed by lock, type, thread and stack. Every source of waits fills one of
+// these, and analysis/lock_report.h filters, names and groups it, whatever the source.
+//
+// A source interns its locks, threads and stacks, and adds times to lock_waits_times(). It filters
+// only by time, CPU and task. What is particular to its kind of lock goes in a `lock_domain`.
+#pragma once
+
+#include "analysis/lock_times.h"
+#include "analysis/lock_type.h"
+#include "base/prefix_tree.h"
+#include "base/string_pool.h"
+#include "symbolize/place.h"
+
+// One lock.
+struct lock {
+    uint64_t address;
+    uint64_t offset; // Where it lies in `image`.
+    uint32_t image;  // NO_ID if the source knows of none.
+    uint32_t pid;    // Whose address it is; NO_ID for the kernel's.
+    uint32_t label;  // In `strings`: what the source knows it to be ("mmap_lock"), or NO_ID.
+    uint32_t zero;   // Locks are hashed as bytes.
+};
+
+struct waiter {
+    uint32_t pid, tid;
+    uint32_t name; // In `strings`; NO_ID if unknown.
+};
+
+// A thread, and where it was. Either may be NO_ID.
+struct wait_party {
+    uint32_t thread; // In `threads`.
+    uint32_t stack;  // From lock_waits_stack().
+};
+
+#define NO_PARTY ((struct wait_party){NO_ID, NO_ID})
+
+struct wait_key {
+    uint32_t lock; // In `locks`.
+    uint32_t type; // An `enum lock_type`.
+    struct wait_party waiter;
+    struct wait_party owner; // Who released the lock; NO_PARTY if the source does not know.
+};
+
+// Why something is missing from the waits. A new one takes a row in the table of view/lock_table.c.
+enum wait_gap {
+    GAP_LOST,     // Events that the kernel dropped.
+    GAP_NO_END,   // Waits that began, and were not seen to end.
+    GAP_NO_BEGIN, // The reverse.
+    GAP_COUNT,
+};
+
+struct lock_waits {
+    // The source sets these. The images must outlive the waits and their report.
+    const struct lock_domain *domain;
+    void *context; // For the domain's use.
+    struct image_set *images;
+    uint64_t gaps[GAP_COUNT];
+
+    struct string_pool strings;
+    ID_TABLE(struct lock) locks;
+    ID_TABLE(struct waiter) threads;
+    ID_TABLE(struct location) locations;
+    u64_vec addresses;                 // Of each location, in a process where it was seen.
+    ID_TABLE(struct tree_node) stacks; // A location, and the stack of its caller.
+    ID_TABLE(struct wait_key) keys;
+    VEC(struct wait_times) times; // By key.
+};
+
+// A function that was running, or was inlined into one that was.
+struct lock_frame {
+    const struct place *place;
+    const struct inlined_call *inlined; // NULL for the place's symbol.
+    const char *function;               // As shown; NULL if unknown.
+    uint64_t offset;                    // From the start of the place's symbol.
+    uint64_t address;                   // In the process.
+    struct source_line line;            // Unknown unless the domain needs lines.
+};
+
+// Both are NULL for a lock without a name.
+struct lock_name {
+    const char *variable; // "runqueues"
+    const char *path;     // "runqueues.__lock", "rcu_state+0x140", or just the variable.
+};
+
+// What differs between the kernel's locks and a program's.
+struct lock_domain {
+    const char *name;         // For JSON.
+    struct place_needs needs; // With lines, a caller is a source line rather than an instruction.
+
+    // The index of the frame that asked for the lock, or `count` if none can be told to have.
+    // `frames` come innermost first.
+    size_t (*find_caller)(const struct lock_waits *waits, const struct lock_frame *frames,
+                          size_t count);
+
+    // Fills `names`, which are zeroed, for each of `waits->locks`. One left so takes its label.
+    void (*name_locks)(const struct lock_waits *waits, struct lock_name *names, struct arena *arena,
+                       struct notices *notices);
+
+    // Whether a variable of this name exists. Asked only if no lock that was waited for has it.
+    bool (*has_variable)(const struct lock_waits *waits, const char *name, struct notices *notices);
+};
+
+// `name` may be NULL.
+uint32_t lock_waits_thread(struct lock_waits *waits, uint32_t pid, uint32_t tid, const char *name);
+
+// The stack in which `outer` called the code at `location`. Build a stack from its outermost frame,
+// whose `outer` is NO_ID.
+uint32_t lock_waits_stack(struct lock_waits *waits, uint32_t outer, struct location location,
+                          uint64_t address);
+
+// The times that the key's waits are added to. Valid until the next call.
+struct wait_times *lock_waits_times(struct lock_waits *waits, const struct wait_key *key);
+
+void lock_waits_deinit(struct lock_waits *waits);
