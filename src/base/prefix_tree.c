@@ -9,7 +9,7 @@ static uint32_t *order_by_depth(const tree_node_vec *nodes, u32_vec *level_ends)
     for (size_t i = 0; i < nodes->count; i++) {
         uint32_t parent = nodes->items[i].parent;
         depths[i] = parent == NO_ID ? 0 : depths[parent] + 1;
-        if (depths[i] == level_ends->count)
+        while (level_ends->count <= depths[i])
             vec_push(level_ends, 0);
         level_ends->items[depths[i]]++;
     }
