@@ -64,12 +64,17 @@ static bool add_user_address(struct walk *walk, uint64_t address)
     return add_frame(walk->walker, locator_find(walk->locator, address, USER), address);
 }
 
-static bool add_unwound_frame(struct walker *walker)
+static bool add_unwound_frame(struct walk *walk)
 {
-    const struct unwound_frame *frame = &walker->unwinder.frame;
-    const struct code_site *site = &frame->site;
-    struct location location = {site->offset, site->image, USER, (uint16_t)site->is_return_address};
-    return add_frame(walker, location, frame->address);
+    const struct unwinder *unwinder = &walk->walker->unwinder;
+    uint64_t address = unwinder->frame.address;
+    bool is_return_address = unwinder->frame.site.is_return_address;
+    // A call can be the last instruction of its mapping.
+    struct location location =
+        locator_find_in(walk->locator, unwinder->input.space, address - is_return_address, USER);
+    location.offset += is_return_address;
+    location.is_return_address = is_return_address;
+    return add_frame(walk->walker, location, address);
 }
 
 static bool holds_code(struct walk *walk, const struct address_space *space, uint64_t address)
@@ -182,7 +187,7 @@ static void add_frame_pointer_chain(struct walk *walk, struct cursor chain,
     struct unwind_input input = {walk->detail, space, &walk->locator->mappings};
     if (unwinder && abi_has_link_register(unwinder->rules.abi) &&
         unwinder_find_leaf_caller(unwinder, input, pc))
-        add_unwound_frame(walker);
+        add_unwound_frame(walk);
     if (!add_addresses(walk, &chain, space, USER, false) || chain.left)
         stop(walker, STACK_NO_FRAME_POINTERS);
 }
@@ -250,7 +255,7 @@ static bool add_unwound_frames(struct walk *walk)
         stop(walker, STACK_NOT_COPIED);
         return true;
     }
-    while (add_unwound_frame(walker) && unwinder_step(unwinder))
+    while (add_unwound_frame(walk) && unwinder_step(unwinder))
         continue;
     stop(walker, unwinder->end);
     return true;
