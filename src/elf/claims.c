@@ -53,9 +53,16 @@ static bool is_better(const struct claim *claim, const struct claim *best, struc
                                                   : ours.length > theirs.length;
 }
 
+static uint8_t binding_of(const struct claim *claim)
+{
+    return claim->merit & MERIT_GLOBAL     ? STB_GLOBAL
+           : claim->merit & MERIT_NOT_WEAK ? STB_LOCAL
+                                           : STB_WEAK;
+}
+
 static void add_symbol(struct symbol_table *table, const struct claim *claim, uint64_t end)
 {
-    vec_push(&table->symbols, (struct symbol){claim->start, end, claim->name});
+    vec_push(&table->symbols, (struct symbol){claim->start, end, claim->name, binding_of(claim)});
 }
 
 void claims_settle(const claim_vec *claims, struct symbol_table *table)

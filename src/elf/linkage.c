@@ -80,7 +80,7 @@ static const struct linkage_abi abis[] = {
 static void add_name(struct linkage *linkage, uint64_t start, uint64_t end, const char *name)
 {
     if (start < end)
-        vec_push(&linkage->table->symbols, (struct symbol){start, end, name});
+        vec_push(&linkage->table->symbols, (struct symbol){start, end, name, STB_GLOBAL});
 }
 
 static const char *name_after(struct linkage *linkage, const char *target, const char *suffix)

@@ -1,10 +1,12 @@
 // A named range of link-time addresses.
 #pragma once
 
+#include <elf.h>
 #include <stdint.h>
 
 struct symbol {
     uint64_t start;
     uint64_t end;
     const char *name; // As in the file: mangled.
+    uint8_t binding;  // STB_GLOBAL, and so on.
 };

@@ -19,6 +19,7 @@ void binary_adopt(struct image *image, const struct elf_file *file)
         .path = xstrdup(file->path),
         .build_id = file->build_id,
         .machine = file->machine,
+        .is_64_bit = file->is_64_bit,
         .layout = elf_layout_of(file),
     };
     stat(file->path, &image->binary.status);

@@ -134,11 +134,14 @@ const char *image_symbol_name(struct image *image, const struct symbol *symbol)
     return image_readable_name(image, symbol->name);
 }
 
+const struct symbol *image_find_any_symbol(struct image *image, uint64_t address)
+{
+    return look_up(image, address) ?: look_up_data(image, address);
+}
+
 const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset)
 {
-    const struct symbol *symbol = look_up(image, address);
-    if (!symbol)
-        symbol = look_up_data(image, address);
+    const struct symbol *symbol = image_find_any_symbol(image, address);
     if (!symbol)
         return NULL;
     *offset = address - symbol->start;
@@ -179,6 +182,28 @@ uint16_t image_machine(struct image *image)
 {
     const struct binary *binary = image_binary(image);
     return binary->path ? binary->machine : image->set->recording->environment.machine;
+}
+
+bool image_is_64_bit(struct image *image)
+{
+    const struct binary *binary = image_binary(image);
+    uint16_t machine = image_machine(image);
+    return binary->path ? binary->is_64_bit
+                        : machine != EM_386 && machine != EM_ARM && machine != EM_PPC;
+}
+
+const struct build_id *image_build_id(struct image *image)
+{
+    return image->file.build_id.size ? &image->file.build_id : &image_binary(image)->build_id;
+}
+
+void image_read_file(struct image *image, uint64_t offset, size_t size, struct buffer *bytes)
+{
+    AUTO_ELF struct elf_file *file = NULL;
+    if (!image_binary(image)->path || !succeeded(binary_open(&image->binary, &file)) ||
+        elf_lost_its_code(file) || offset >= file->size ||
+        !succeeded(elf_file_read(file, offset, MIN(size, file->size - offset), bytes)))
+        bytes->count = 0;
 }
 
 static struct error *read_file_code(struct image *image, uint64_t address, size_t size,

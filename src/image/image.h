@@ -56,6 +56,9 @@ uint64_t image_address(struct image *image, uint64_t offset);
 // The symbol that holds `address`, or NULL. Equal symbols are equal pointers.
 const struct symbol *image_find_symbol(struct image *image, uint64_t address);
 
+// The same, where the symbol may also be a data object or a slot of the GOT.
+const struct symbol *image_find_any_symbol(struct image *image, uint64_t address);
+
 // The name to show: demangled, unless the options say otherwise.
 const char *image_symbol_name(struct image *image, const struct symbol *symbol);
 
@@ -73,6 +76,16 @@ void image_find_inlines(struct image *image, const uint64_t *addresses, size_t c
 
 // The ELF machine of its code: the binary's, else the recording's, else 0.
 uint16_t image_machine(struct image *image);
+
+// Of the binary; a guess from the recording's machine if that is missing.
+bool image_is_64_bit(struct image *image);
+
+// The recorded one, else the binary's. Its size is 0 if neither is known.
+const struct build_id *image_build_id(struct image *image);
+
+// Replaces `bytes` with as many of the `size` bytes at `offset` as its binary has: none if that is
+// missing, or is only a debug file.
+void image_read_file(struct image *image, uint64_t offset, size_t size, struct buffer *bytes);
 
 // Replaces `code` with `size` bytes of instructions from `address`, or says why they cannot be had.
 MUST_CHECK struct error *image_read_code(struct image *image, uint64_t address, size_t size,

@@ -73,7 +73,8 @@ static void read_map(struct image *image, struct listing *map)
         if (!take_hex(&line, &start) || !take_hex(&line, &size) || start + size < start)
             listing_reject(map);
         else if (size)
-            vec_push(&image->symbols.symbols, (struct symbol){start, start + size, line});
+            vec_push(&image->symbols.symbols,
+                     (struct symbol){start, start + size, line, STB_GLOBAL});
     }
     symbol_table_keep(&image->symbols, &map->text);
     symbol_table_index(&image->symbols);

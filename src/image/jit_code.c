@@ -177,7 +177,8 @@ void jit_code_add_symbols(const struct jit_code *code, struct symbol_table *symb
 {
     vec_each(item, &code->by_address) {
         const struct jit_load *load = &code->dump.loads.items[item->value];
-        vec_push(&symbols->symbols, (struct symbol){item->key, item->key + load->size, load->name});
+        vec_push(&symbols->symbols,
+                 (struct symbol){item->key, item->key + load->size, load->name, STB_GLOBAL});
     }
 }
 

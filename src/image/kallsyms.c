@@ -64,6 +64,11 @@ static bool is_code(char type)
     return type == 't' || type == 'T' || type == 'w' || type == 'W';
 }
 
+static uint8_t binding_of(char type)
+{
+    return type == 'W' ? STB_WEAK : type < 'a' ? STB_GLOBAL : STB_LOCAL;
+}
+
 // Absolute and undefined symbols are no places, and ARM's "$x" and "$d" are no names.
 static bool is_place(const struct line *line)
 {
@@ -142,7 +147,7 @@ static size_t parse_piece(struct kallsyms *kallsyms, size_t index, struct listin
         understood++;
         if (anchor && !kallsyms->anchor_address && !line.owner && equals(line.name, anchor))
             kallsyms->anchor_address = line.address;
-        struct symbol symbol = {.start = line.address, .name = line.name};
+        struct symbol symbol = {.start = line.address, .name = line.name, binding_of(line.type)};
         if (is_place(&line) && !line.owner)
             vec_push(&table->symbols, symbol);
         else if (is_place(&line) && is_code(line.type) && is_last)

@@ -46,6 +46,7 @@ struct binary {
     struct stat status;
     struct build_id build_id;
     uint16_t machine;
+    bool is_64_bit;
     elf_layout layout;
 };
 

@@ -57,7 +57,7 @@ static bool load_listed_symbols(struct image *image)
         if (equals(entry->owner, image->name))
             vec_push(&image->symbols.symbols,
                      (struct symbol){entry->symbol.start - base, entry->symbol.end - base,
-                                     entry->symbol.name});
+                                     entry->symbol.name, entry->symbol.binding});
     symbol_table_index(&image->symbols);
     return true;
 }

@@ -129,9 +129,9 @@ static void load_strays(struct image *image, struct symbol_table *strays)
     if (!kallsyms)
         return;
     vec_each(entry, kallsyms_loaded(kallsyms))
-        vec_push(&strays->symbols,
-                 (struct symbol){entry->symbol.start - image->slide,
-                                 entry->symbol.end - image->slide, entry->symbol.name});
+        vec_push(&strays->symbols, (struct symbol){entry->symbol.start - image->slide,
+                                                   entry->symbol.end - image->slide,
+                                                   entry->symbol.name, entry->symbol.binding});
     symbol_table_index(strays);
 }
 

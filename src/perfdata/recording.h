@@ -27,6 +27,20 @@ static inline bool event_is_dummy(const struct event *event)
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
+// Whether its samples' `address` is one that perf gives a name: a page fault's, or the target of a
+// branch when every branch is sampled.
+static inline bool event_addresses_have_names(const struct event *event)
+{
+    const struct event_attr *attr = &event->attr;
+    if (!(attr->sample_type & PERF_SAMPLE_ADDR))
+        return false;
+    if (attr->type == PERF_TYPE_HARDWARE)
+        return (uint32_t)attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && attr->period == 1;
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 // The machine that made the recording. A string is NULL, and a number 0, where it is not recorded.
 struct environment {
     const char *hostname;
