@@ -51,6 +51,11 @@ libraries = [
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 
+public_headers = include_directories('include')
+install_headers('include/perf/perf_dlfilter.h', subdir: 'perf')
+plugin_folder = get_option('libdir') / 'singe' / 'dlfilters'
+
 subdir('src')
 singe = executable('singe', main, c_args: strict_warnings, dependencies: core, install: true)
+subdir('examples/dlfilters')
 subdir('tests/unit')

@@ -13,6 +13,7 @@ layers = [
   'code',
   'profile',
   'analysis',
+  'plugin',
   'view',
   'text',
   'export',
@@ -23,8 +24,14 @@ foreach layer : layers
 endforeach
 
 core = declare_dependency(
-  link_with: static_library('singe', sources, c_args: strict_warnings, dependencies: libraries),
-  include_directories: '.',
+  link_with: static_library(
+    'singe',
+    sources,
+    c_args: strict_warnings,
+    include_directories: public_headers,
+    dependencies: libraries,
+  ),
+  include_directories: ['.', public_headers],
   dependencies: libraries,
 )
 main = files('cli/main.c')

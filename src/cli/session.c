@@ -12,6 +12,19 @@ static struct error *extend_list(void *field, const char *value, struct arena *a
     return NULL;
 }
 
+static struct error *add_plugin_argument(void *field, const char *value, struct arena *arena)
+{
+    struct plugin_arguments *arguments = field;
+    size_t count = arguments->count++;
+    if (!(count & (count - 1))) {
+        char **larger = ARENA_NEW(arena, char *, 2 * count + 2);
+        arguments->items =
+            count ? memcpy(larger, arguments->items, count * sizeof(char *)) : larger;
+    }
+    arguments->items[count] = arena_strdup(arena, value);
+    return NULL;
+}
+
 const struct option_spec format_option_specs[] = {
     {"format", 0, OPTION_CHOICE, FIELD(format), "FORMAT", .help = "What to write",
      .choices = (const char *const[]){"text", "json", NULL}},
@@ -38,6 +51,10 @@ const struct option_spec filter_option_specs[] = {
      .help = "Only these CPUs, such as 0,2-3"},
     {"time", 0, OPTION_STRING, FIELD(filter.time), "RANGES",
      .help = "Only these times: START,STOP in seconds, 0%-10%, or 10%/2"},
+    {"dlfilter", 0, OPTION_STRING, FIELD(plugin), "FILE",
+     .help = "Only the samples that this plugin keeps; see script --list-dlfilters"},
+    {"dlarg", 0, OPTION_CUSTOM, FIELD(plugin_arguments), "TEXT", .parse = add_plugin_argument,
+     .help = "An argument for the plugin; may be repeated"},
     {0},
 };
 
@@ -70,6 +87,17 @@ const struct option_spec work_option_specs[] = {
     {0},
 };
 
+static struct error *open_plugin(struct session *session)
+{
+    const struct session_options *options = session->options;
+    struct invocation *invocation = session->invocation;
+    char **arguments = options->plugin_arguments.items;
+    if (options->plugin)
+        return plugin_open(options->plugin, arguments ?: ARENA_NEW(&invocation->arena, char *, 1),
+                           &session->plugin);
+    return arguments ? usage_error(invocation, error_create("--dlarg needs --dlfilter")) : NULL;
+}
+
 struct error *session_open(struct session *session, const struct session_options *options,
                            struct invocation *invocation)
 {
@@ -77,7 +105,23 @@ struct error *session_open(struct session *session, const struct session_options
     session->invocation = invocation;
     session->jobs = (unsigned)options->jobs ?: parallel_default_jobs();
     TRY(usage_error(invocation, filter_parse(&session->filter, &options->filter)));
+    TRY(open_plugin(session));
     return input_open(&options->input, invocation, &session->recording);
+}
+
+static struct error *ask_plugin(void *plugin, struct stream *stream, const struct stream_item *item,
+                                bool *keep)
+{
+    return plugin_judge(plugin, stream, item, keep);
+}
+
+static struct error *load_through_plugin(struct session *session, struct profile_request request)
+{
+    struct sample_judge judge = {ask_plugin, session->plugin};
+    request.judge = &judge;
+    TRY(plugin_start(session->plugin));
+    return plugin_stop(session->plugin,
+                       profile_load(&session->profile, session->recording, &request));
 }
 
 struct error *session_load(struct session *session, struct profile_request request)
@@ -86,7 +130,8 @@ struct error *session_load(struct session *session, struct profile_request reque
     request.images = &session->options->images;
     request.jobs = session->jobs;
     request.notices = &session->invocation->notices;
-    TRY(profile_load(&session->profile, session->recording, &request));
+    TRY(session->plugin ? load_through_plugin(session, request)
+                        : profile_load(&session->profile, session->recording, &request));
     input_finish(session->recording, session->invocation);
     return NULL;
 }
@@ -94,6 +139,7 @@ struct error *session_load(struct session *session, struct profile_request reque
 void session_close(struct session *session)
 {
     profile_deinit(&session->profile);
+    plugin_closep(&session->plugin);
     filter_deinit(&session->filter);
     recording_closep(&session->recording);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/input.h"
+#include "plugin/plugin.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
 
@@ -13,11 +14,18 @@ enum output_format {
     FORMAT_JSON
 };
 
+struct plugin_arguments {
+    char **items; // Ends with NULL.
+    size_t count;
+};
+
 struct session_options {
     struct input_options input;
     uint64_t jobs;
     struct image_options images;
     struct filter_text filter;
+    const char *plugin;
+    struct plugin_arguments plugin_arguments;
     uint64_t max_stack;
     bool inlines;
     enum output_format format;
@@ -51,17 +59,18 @@ struct session {
     struct invocation *invocation;
     unsigned jobs;
     struct filter filter;
+    struct plugin *plugin; // NULL without --dlfilter. session_load() starts and stops it.
     struct recording *recording;
     struct profile profile;
 };
 
-// Parses the filters and opens the recording.
+// Parses the filters, loads any plugin, and opens the recording.
 MUST_CHECK struct error *session_open(struct session *session,
                                       const struct session_options *options,
                                       struct invocation *invocation);
 
 // Loads `session->profile`. Of `request`, only what the analysis needs has to be set: the filter,
-// image options, jobs and notices come from the session.
+// judge, image options, jobs and notices come from the session.
 MUST_CHECK struct error *session_load(struct session *session, struct profile_request request);
 
 void session_close(struct session *session);

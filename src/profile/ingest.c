@@ -98,6 +98,30 @@ static inline struct error *count_sample(struct ingester *ingester, struct locat
     return NULL;
 }
 
+// `is_wanted` is false for a sample that the request's judge has dropped.
+static inline __attribute__((always_inline)) struct error *
+take_sample(struct ingester *ingester, struct locator *locator, struct circumstances *now,
+            const struct sample *sample, bool is_wanted)
+{
+    if (!time_filter_keeps(&ingester->request->filter->time, sample->time))
+        return NULL;
+    if (locator_enter(locator, sample) || sample->event != now->event || sample->cpu != now->cpu)
+        *now = judge(ingester, locator, sample);
+    if (likely(now->verdict == KEPT && is_wanted))
+        return count_sample(ingester, locator, now, sample);
+    if (now->verdict != IGNORED)
+        weight_add(&ingester->rejected.items[sample->event], (struct weight){1, sample->period});
+    return NULL;
+}
+
+// Events and mappings may have been added since the ingester last worked.
+static struct locator resume(struct ingester *ingester)
+{
+    const struct profile *profile = ingester->profile;
+    vec_extend(&ingester->rejected, profile->recording->events.count - ingester->rejected.count);
+    return locator_for(profile->timeline, profile->images);
+}
+
 void ingester_init(struct ingester *ingester, const struct profile *profile,
                    const struct profile_request *request)
 {
@@ -112,25 +136,24 @@ struct error *ingest_chunk(struct ingester *ingester, const struct chunk *chunk)
 {
     if (!chunk->sample_count)
         return NULL;
-    const struct recording *recording = ingester->profile->recording;
-    TRY(chunk_reader_load(&ingester->reader, recording, chunk));
-    vec_extend(&ingester->rejected, recording->events.count - ingester->rejected.count);
-
-    const struct time_filter *times = &ingester->request->filter->time;
-    struct locator locator = locator_for(ingester->profile->timeline, ingester->profile->images);
+    TRY(chunk_reader_load(&ingester->reader, ingester->profile->recording, chunk));
+    struct locator locator = resume(ingester);
     struct circumstances now = {0};
-    for (struct sample sample; chunk_reader_next_sample(&ingester->reader, &sample);) {
-        if (!time_filter_keeps(times, sample.time))
-            continue;
-        if (locator_enter(&locator, &sample) || sample.event != now.event || sample.cpu != now.cpu)
-            now = judge(ingester, &locator, &sample);
-        if (likely(now.verdict == KEPT))
-            TRY(count_sample(ingester, &locator, &now, &sample));
-        else if (now.verdict == REJECTED)
-            weight_add(&ingester->rejected.items[sample.event], (struct weight){1, sample.period});
-    }
+    for (struct sample sample; chunk_reader_next_sample(&ingester->reader, &sample);)
+        TRY(take_sample(ingester, &locator, &now, &sample, true));
     count_waiting(ingester);
     return TAKE(ingester->reader.error);
+}
+
+struct error *ingest_judged(struct ingester *ingester, const struct judged_sample *samples,
+                            size_t count)
+{
+    struct locator locator = resume(ingester);
+    struct circumstances now = {0};
+    for (size_t i = 0; i < count; i++)
+        TRY(take_sample(ingester, &locator, &now, samples[i].sample, samples[i].is_kept));
+    count_waiting(ingester);
+    return NULL;
 }
 
 void ingester_deinit(struct ingester *ingester)

@@ -27,7 +27,7 @@ struct ingester {
     struct stack_table stacks;
     ID_TABLE(struct tally_key) tallies;
     VEC(struct weight) weights;  // Parallel to `tallies`.
-    VEC(struct weight) rejected; // By event: what the task filters turned away.
+    VEC(struct weight) rejected; // By event: what the task filters and the judge turned away.
 
     size_t waiting;
     struct tally_key waiting_keys[TALLY_BATCH];
@@ -38,5 +38,14 @@ void ingester_init(struct ingester *ingester, const struct profile *profile,
                    const struct profile_request *request);
 
 MUST_CHECK struct error *ingest_chunk(struct ingester *ingester, const struct chunk *chunk);
+
+struct judged_sample {
+    const struct sample *sample; // With its tail.
+    bool is_kept;
+};
+
+// As ingest_chunk(), for samples that have been decoded and shown to the request's judge.
+MUST_CHECK struct error *ingest_judged(struct ingester *ingester,
+                                       const struct judged_sample *samples, size_t count);
 
 void ingester_deinit(struct ingester *ingester);

@@ -2,6 +2,7 @@ sources += files(
   'feed.c',
   'filter.c',
   'ingest.c',
+  'judged.c',
   'merge.c',
   'profile.c',
   'stack_table.c',

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "profile/feed.h"
+#include "profile/judged.h"
 #include "profile/merge.h"
 
 struct ingestion {
@@ -22,17 +23,28 @@ static struct error *ingest_one(void *context, size_t index, unsigned worker)
     return ingest_chunk(&ingestion->ingesters[worker], &ingestion->window.chunks.items[index]);
 }
 
-static struct error *count_samples(struct profile *profile, const struct profile_request *request)
+static struct error *ingest_windows(struct profile *profile, const struct profile_request *request,
+                                    struct ingestion *ingestion)
 {
-    AUTO(ingestion_deinit) struct ingestion ingestion = {0};
-    array_each(ingester, ingestion.ingesters)
+    profile->timeline = timeline_create(profile->recording);
+    TRY(image_set_create(request->images, profile->recording, request->jobs, request->notices,
+                         &profile->images));
+    array_each(ingester, ingestion->ingesters)
         ingester_init(ingester, profile, request);
 
     struct feed feed = {profile->recording, profile->timeline, profile->images, request->filter};
     do {
-        TRY(feed_next(&feed, &ingestion.window));
-        TRY(parallel_try(request->jobs, ingestion.window.chunks.count, ingest_one, &ingestion));
-    } while (!ingestion.window.last);
+        TRY(feed_next(&feed, &ingestion->window));
+        TRY(parallel_try(request->jobs, ingestion->window.chunks.count, ingest_one, ingestion));
+    } while (!ingestion->window.last);
+    return NULL;
+}
+
+static struct error *count_samples(struct profile *profile, const struct profile_request *request)
+{
+    AUTO(ingestion_deinit) struct ingestion ingestion = {0};
+    TRY(request->judge ? judged_ingest(profile, request, ingestion.ingesters)
+                       : ingest_windows(profile, request, &ingestion));
 
     struct stack_tally *ends = &ingestion.ingesters[0].walker.ends;
     for (size_t i = 1; i < MAX_JOBS; i++)
@@ -89,9 +101,7 @@ static void narrow_places(struct profile *profile, const struct filter *filter, 
 struct error *profile_load(struct profile *profile, struct recording *recording,
                            const struct profile_request *request)
 {
-    *profile = (struct profile){.recording = recording, .timeline = timeline_create(recording)};
-    TRY(image_set_create(request->images, recording, request->jobs, request->notices,
-                         &profile->images));
+    *profile = (struct profile){.recording = recording};
     TRY(count_samples(profile, request));
 
     const struct filter *filter = request->filter;

@@ -7,6 +7,8 @@
 #include "symbolize/place.h"
 
 struct filter;
+struct stream;
+struct stream_item;
 struct timeline;
 
 struct weight {
@@ -55,6 +57,15 @@ enum distinction {
     BY_THREAD = 8,
 };
 
+// A further filter, which is shown every sample in time order, on the thread that loads the
+// profile.
+// `*keep` comes in as the verdict of the other filters.
+struct sample_judge {
+    struct error *(*judge)(void *context, struct stream *stream, const struct stream_item *item,
+                           bool *keep);
+    void *context;
+};
+
 // What an analysis needs to be kept apart and found out.
 struct profile_request {
     unsigned distinctions; // Of enum distinction.
@@ -62,6 +73,7 @@ struct profile_request {
     uint32_t max_stack; // How many frames to keep, from the innermost. 0 for no stacks.
     bool inlines;
     struct filter *filter;
+    const struct sample_judge *judge; // NULL for none.
     const struct image_options *images;
     unsigned jobs;
     struct notices *notices;

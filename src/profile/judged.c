@@ -1,0 +1,82 @@
+#include "profile/judged.h"
+
+#include "base/parallel.h"
+#include "profile/stream.h"
+
+// A batch is shared out in this many slices for each job, since stacks vary in cost.
+#define SLICES_PER_JOB 4
+
+struct judging {
+    const struct profile_request *request;
+    struct ingester *ingesters;
+    struct stream stream;
+    VEC(struct judged_sample) samples; // Of the current batch.
+    size_t slice_count;
+};
+
+static struct error *judge_batch(struct judging *judging)
+{
+    const struct sample_judge *judge = judging->request->judge;
+    struct stream *stream = &judging->stream;
+    judging->samples.count = 0;
+    vec_each(entry, &stream->batch) {
+        const struct stream_item *item = *entry;
+        // Where there are stacks, a sample may count for a caller that the filter lets through.
+        bool keep = judging->request->max_stack ? item->is_selected : stream_keeps(stream, item);
+        TRY(judge->judge(judge->context, stream, item, &keep));
+        vec_push(&judging->samples, (struct judged_sample){&item->sample, keep});
+    }
+    return NULL;
+}
+
+static struct error *ingest_slice(void *context, size_t index, unsigned worker)
+{
+    const struct judging *judging = context;
+    size_t first = judging->samples.count * index / judging->slice_count;
+    size_t end = judging->samples.count * (index + 1) / judging->slice_count;
+    return ingest_judged(&judging->ingesters[worker], &judging->samples.items[first], end - first);
+}
+
+static struct error *ingest_stream(struct judging *judging)
+{
+    unsigned jobs = judging->request->jobs;
+    while (!judging->stream.ended) {
+        TRY(stream_next(&judging->stream));
+        TRY(judge_batch(judging));
+        judging->slice_count = MIN(judging->samples.count, (size_t)jobs * SLICES_PER_JOB);
+        TRY(parallel_try(jobs, judging->slice_count, ingest_slice, judging));
+    }
+    return NULL;
+}
+
+static void judging_deinit(struct judging *judging)
+{
+    stream_deinit(&judging->stream);
+    vec_deinit(&judging->samples);
+}
+
+struct error *judged_ingest(struct profile *profile, const struct profile_request *request,
+                            struct ingester *ingesters)
+{
+    struct stream_request everything = {
+        .locations = true,
+        .details = true,
+        .unfiltered = true,
+        .filter = request->filter,
+        .images = request->images,
+        .jobs = request->jobs,
+        .notices = request->notices,
+    };
+    AUTO(judging_deinit) struct judging judging = {request, ingesters};
+    struct stream *stream = &judging.stream;
+    TRY(stream_init(stream, profile->recording, &everything));
+    profile->timeline = stream->timeline;
+    profile->images = stream->images;
+    for (size_t i = 0; i < MAX_JOBS; i++)
+        ingester_init(&ingesters[i], profile, request);
+
+    struct error *error = ingest_stream(&judging);
+    stream->timeline = NULL; // They are the profile's from here on.
+    stream->images = NULL;
+    return error;
+}
