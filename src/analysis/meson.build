@@ -12,6 +12,8 @@ sources += files(
   'report_order.c',
   'report_plan.c',
   'report_rows.c',
+  'script.c',
+  'script_fields.c',
   'sort_key.c',
   'source_file.c',
   'source_names.c',

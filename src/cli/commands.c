@@ -6,6 +6,7 @@
     X(record)           \
     X(report)           \
     X(annotate)         \
+    X(script)           \
     X(evlist)           \
     X(buildid_list)     \
     X(list)             \

@@ -11,5 +11,6 @@ sources += files(
   'record.c',
   'record_options.c',
   'report.c',
+  'script.c',
   'session.c',
 )

@@ -2,4 +2,6 @@ sources += files(
   'json.c',
   'listing.c',
   'report_table.c',
+  'script.c',
+  'script_detail.c',
 )

@@ -1,4 +1,5 @@
 sources += files(
   'listing.c',
   'report_table.c',
+  'script_page.c',
 )

@@ -1,0 +1,213 @@
+#include "analysis/script.h"
+
+#include "arch/decoder.h"
+#include "perfdata/sample_names.h"
+
+#define LONGEST_INSTRUCTION 15
+#define TYPE_BIT(type) (UINT32_C(1) << PERF_RECORD_##type)
+
+static bool counts_page_faults(const struct event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct error *plan_event(struct script *script, const struct recording *recording,
+                                uint32_t index, struct notices *notices)
+{
+    const struct event *recorded = &recording->events.items[index];
+    const struct event *leader = &recording->events.items[recorded->leader];
+    // Under `:S` the members' samples are made from the leader's.
+    bool has_stacks =
+        event_has_stacks(leader->attr.sample_type & PERF_SAMPLE_READ ? leader : recorded);
+    struct script_event *event = vec_extend(&script->events, 1);
+    event->name = recorded->name;
+    event->kind = event_kind(recording, index);
+    event->names_address = counts_page_faults(&recorded->attr);
+    event->shows_stack = has_stacks && !script->options->hides_stacks;
+    TRY(field_choices_settle(&script->options->fields, recording, index, event->shows_stack,
+                             &event->fields));
+    event->shows_stack &= !!(event->fields & FIELD_IP);
+
+    if (event->fields & FIELD_TRACE)
+        event->tracepoint = recording_tracepoint(recording, index);
+    if (event->tracepoint)
+        event->printer = trace_printer_compile(event->tracepoint, &script->arena);
+    else if (event->fields & FIELD_TRACE)
+        notices_add_item(notices, "the recording lacks the formats of these tracepoints",
+                         event->name);
+    script->all_fields |= event->fields;
+    return NULL;
+}
+
+static uint32_t sideband_types(const struct script_options *options)
+{
+    return (options->task_events ? TYPE_BIT(COMM) | TYPE_BIT(FORK) | TYPE_BIT(EXIT) : 0) |
+           (options->mmap_events ? TYPE_BIT(MMAP) | TYPE_BIT(MMAP2) : 0) |
+           (options->switch_events ? TYPE_BIT(SWITCH) | TYPE_BIT(SWITCH_CPU_WIDE) : 0) |
+           (options->lost_events ? TYPE_BIT(LOST) : 0);
+}
+
+static void add_needs(struct stream_request *request, const struct script *script,
+                      const struct script_event *event)
+{
+    uint32_t shown = event->fields & FIELD_IP ? event->fields : 0;
+    enum place_depth depth = shown & FIELD_SRCLINE ? PLACE_LINE
+                             : shown & FIELD_SYM   ? PLACE_SYMBOL
+                                                   : PLACE_IMAGE;
+    if (event->shows_stack) {
+        request->max_stack = MAX(request->max_stack, script->options->max_stack);
+        request->needs.inlines |= script->options->inlines;
+    }
+    bool reads_code = event->fields & (FIELD_INSN | FIELD_INSNLEN);
+    if (reads_code || request->needs.inlines)
+        depth = MAX(depth, (enum place_depth)PLACE_SYMBOL);
+    request->needs.depth = MAX(request->needs.depth, depth);
+    request->locations |= shown || reads_code;
+    request->details |= !!(event->fields & DETAIL_FIELDS);
+}
+
+struct error *script_init(struct script *script, struct recording *recording,
+                          const struct script_options *options, struct stream_request request)
+{
+    *script = (struct script){.options = options};
+    for (uint32_t index = 0; index < recording->events.count; index++) {
+        TRY(plan_event(script, recording, index, request.notices));
+        add_needs(&request, script, vec_last(&script->events));
+    }
+    request.locations |= request.filter->dsos.strings.count || filter_depth(request.filter);
+    request.sideband |= script->events.count ? sideband_types(options) : 0;
+    return stream_init(&script->stream, recording, &request);
+}
+
+static inline bool gets_line(const struct script *script, const struct stream_item *item)
+{
+    const struct stream *stream = &script->stream;
+    if (likely(item->type == PERF_RECORD_SAMPLE))
+        return stream_keeps(stream, item) && script_event_of(script, item)->fields;
+    // The samples that pass the other filters depend on records that would not.
+    return sideband_types(script->options) >> item->type & 1 &&
+           filter_keeps_cpu(stream->request.filter, item->sample.cpu);
+}
+
+static void measure_data_source(struct script *script, const struct stream_item *item)
+{
+    struct sample_detail detail;
+    if (item->type != PERF_RECORD_SAMPLE ||
+        !(script_event_of(script, item)->fields & FIELD_DATA_SRC) ||
+        !succeeded(sample_decode_detail(script->stream.recording, &item->sample, &detail)))
+        return;
+    script->scratch.count = 0;
+    data_source_describe(&script->scratch, detail.data_source);
+    script->data_source_width = MAX(script->data_source_width, script->scratch.count);
+}
+
+void script_admit(struct script *script, const struct stream_item *item)
+{
+    if (!gets_line(script, item))
+        return;
+    uint64_t time = item->sample.time;
+    if (unlikely(script->options->relative_times || script->options->delta_times)) {
+        uint64_t origin = script->origin ?: time;
+        script->origin = script->options->delta_times ? time : origin;
+        time -= MIN(origin, time);
+    }
+    if (unlikely(script->all_fields & FIELD_DATA_SRC))
+        measure_data_source(script, item);
+    vec_push(&script->lines, (struct script_line){item, time, script->data_source_width});
+}
+
+struct error *script_next(struct script *script)
+{
+    script->lines.count = 0;
+    TRY(stream_next(&script->stream));
+    vec_each(item, &script->stream.batch)
+        script_admit(script, *item);
+    return NULL;
+}
+
+void script_deinit(struct script *script)
+{
+    stream_deinit(&script->stream);
+    vec_deinit(&script->events);
+    vec_deinit(&script->lines);
+    vec_deinit(&script->scratch);
+    arena_deinit(&script->arena);
+}
+
+const char *script_comm(const struct script *script, const struct stream_item *item)
+{
+    const struct timeline *timeline = script->stream.timeline;
+    if (item->type == PERF_RECORD_SAMPLE)
+        return timeline_name(timeline, item->name);
+
+    // The records that the writer makes up do not say who wrote them.
+    struct sideband record = stream_sideband(&script->stream, item);
+    if (record.type == PERF_RECORD_COMM)
+        return record.comm.name;
+    if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2) {
+        record.pid = record.mmap.pid;
+        record.tid = record.mmap.tid;
+    } else if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT) {
+        record.pid = record.task.pid;
+        record.tid = record.task.tid;
+    }
+    return timeline_name(timeline,
+                         timeline_find(timeline, record.pid, record.tid, item->sample.time).name);
+}
+
+struct script_target script_find_target(const struct script *script, const struct stream_item *item,
+                                        uint64_t address, bool with_symbol)
+{
+    const struct stream *stream = &script->stream;
+    struct script_target target = {stream_locate(stream, item, address, PERF_RECORD_MISC_USER)};
+    if (target.location.image == NO_ID)
+        target.location = stream_locate(stream, item, address, PERF_RECORD_MISC_KERNEL);
+    if (target.location.image == NO_ID)
+        return target;
+    target.image = image_set_get(stream->images, target.location.image);
+    if (with_symbol)
+        target.symbol =
+            image_name_address(target.image, image_address(target.image, target.location.offset),
+                               &target.symbol_offset);
+    return target;
+}
+
+struct traced_sample {
+    const struct script *script;
+    const struct stream_item *item;
+};
+
+static const char *name_function(const void *context, uint64_t address, uint64_t *offset)
+{
+    const struct traced_sample *traced = context;
+    struct script_target target = script_find_target(traced->script, traced->item, address, true);
+    *offset = target.symbol_offset;
+    return target.symbol;
+}
+
+void script_add_trace(struct buffer *text, const struct script *script,
+                      const struct stream_item *item, struct cursor raw)
+{
+    const struct trace_printer *printer = script_event_of(script, item)->printer;
+    struct traced_sample traced = {script, item};
+    if (printer && raw.left)
+        trace_print(text, printer, raw, (struct trace_namer){name_function, &traced});
+}
+
+void script_read_instruction(const struct place *place, struct buffer *code)
+{
+    // The code may end before the longest instruction would.
+    size_t size = place->image ? LONGEST_INSTRUCTION : 0;
+    while (size && !succeeded(image_read_code(place->image, place->address, size, code)))
+        size--;
+    code->count = 0;
+    AUTO(decoder_destroyp) struct decoder *decoder = NULL;
+    if (!size || !succeeded(decoder_create(image_machine(place->image), SYNTAX_ATT, &decoder)))
+        return;
+    AUTO_BUFFER struct buffer spelling = {0};
+    struct instruction instruction =
+        decoder_decode(decoder, (const uint8_t *)code->items, size, place->address, &spelling);
+    code->count = instruction.flow == FLOW_UNKNOWN ? 0 : instruction.size;
+}

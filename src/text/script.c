@@ -1,0 +1,324 @@
+#include "text/script.h"
+
+#include "base/file.h"
+#include "text/script_detail.h"
+#include "text/terminal.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+#define COMM_WIDTH 16
+#define MISC_WIDTH 6
+#define FLAGS_WIDTH 24
+#define ADDRESS_WIDTH 16
+
+// Neighbouring lines mostly agree from their start to the time's second, and again from there to
+// the address. These are the stretches of the page where the latest line that differed has them.
+struct writer {
+    struct script_page *page;
+    const struct script *script;
+
+    const struct piece *task;
+    uint64_t second;
+    struct piece opening;
+
+    const struct script_event *event;
+    uint64_t period;
+    struct piece middle;
+};
+
+static inline void repeat(struct buffer *text, struct piece stretch)
+{
+    vec_reserve(text, stretch.size);
+    memcpy(text->items + text->count, text->items + stretch.start, stretch.size);
+    text->count += stretch.size;
+}
+
+static struct piece stretch_since(const struct buffer *text, size_t start)
+{
+    return (struct piece){start, (uint32_t)(text->count - start), true};
+}
+
+static void add_comm(struct script_page *page, struct buffer *text, const struct stream_item *item)
+{
+    const char *comm = script_comm(page->script, item);
+    struct buffer *name = &page->scratch;
+    name->count = 0;
+    if (comm)
+        text_add_name(name, comm);
+    else
+        buffer_format(name, ":%" PRId32, (int32_t)item->sample.tid);
+    if (!script_event_of(page->script, item)->shows_stack)
+        buffer_fill(text, ' ', COMM_WIDTH - (ptrdiff_t)name->count);
+    buffer_format(text, "%s ", buffer_string(name));
+}
+
+static void add_misc(struct buffer *text, const struct stream_item *item)
+{
+    static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {"",  "K", "U", "H",
+                                                                         "G", "g", "",  ""};
+    uint16_t misc = item->sample.misc;
+    size_t start = text->count;
+    buffer_add_string(text, modes[misc & PERF_RECORD_MISC_CPUMODE_MASK]);
+    // One bit has a meaning for each type.
+    if (misc & PERF_RECORD_MISC_MMAP_DATA) {
+        if (item->type == PERF_RECORD_MMAP || item->type == PERF_RECORD_MMAP2)
+            buffer_add_char(text, 'M');
+        else if (item->type == PERF_RECORD_COMM)
+            buffer_add_char(text, 'E');
+        else if (item->type == PERF_RECORD_SWITCH || item->type == PERF_RECORD_SWITCH_CPU_WIDE)
+            buffer_add_string(text, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+    }
+    buffer_fill(text, ' ', MISC_WIDTH - (ptrdiff_t)(text->count - start));
+}
+
+static void add_task(struct script_page *page, struct buffer *text, const struct stream_item *item)
+{
+    uint32_t fields = script_event_of(page->script, item)->fields;
+    int32_t pid = (int32_t)item->sample.pid;
+    int32_t tid = (int32_t)item->sample.tid;
+    if (fields & FIELD_COMM)
+        add_comm(page, text, item);
+    if (fields & FIELD_PID && fields & FIELD_TID)
+        buffer_format(text, "%7" PRId32 "/%-7" PRId32 " ", pid, tid);
+    else if (fields & (FIELD_PID | FIELD_TID))
+        buffer_format(text, "%7" PRId32 " ", fields & FIELD_PID ? pid : tid);
+    if (fields & FIELD_CPU)
+        buffer_format(text, "[%03" PRId32 "] ", (int32_t)item->sample.cpu);
+    if (fields & FIELD_MISC)
+        add_misc(text, item);
+}
+
+static inline void add_fraction(struct buffer *text, uint64_t time, bool nanoseconds)
+{
+    uint32_t fraction = (uint32_t)(time % NANOSECONDS_PER_SECOND);
+    char digits[] = ".123456789: ";
+    for (size_t group = 3; group-- > 0; fraction /= 1000) {
+        uint32_t three = fraction % 1000;
+        digits[3 * group + 1] = (char)('0' + three / 100);
+        digits[3 * group + 2] = (char)('0' + three / 10 % 10);
+        digits[3 * group + 3] = (char)('0' + three % 10);
+    }
+    size_t size = nanoseconds ? 10 : 7;
+    vec_reserve(text, sizeof(digits));
+    char *end = text->items + text->count;
+    for (size_t i = 0; i < 10; i++)
+        end[i] = digits[i];
+    end[size] = ':';
+    end[size + 1] = ' ';
+    text->count += size + 2;
+}
+
+static inline void add_opening(struct writer *writer, const struct script_line *line,
+                               uint32_t fields)
+{
+    struct script_page *page = writer->page;
+    struct piece *task = script_page_task(page, line->item);
+    uint64_t second = line->time / NANOSECONDS_PER_SECOND;
+    if (likely(task->is_made && task == writer->task && second == writer->second)) {
+        repeat(&page->text, writer->opening);
+        return;
+    }
+    if (!task->is_made) {
+        size_t start = page->pieces.count;
+        add_task(page, &page->pieces, line->item);
+        script_page_finish(page, task, start);
+    }
+    size_t start = page->text.count;
+    script_page_copy(page, task);
+    if (fields & FIELD_TIME)
+        buffer_add_decimal(&page->text, second, 5);
+    writer->task = task;
+    writer->second = second;
+    writer->opening = stretch_since(&page->text, start);
+}
+
+static inline void add_middle(struct writer *writer, const struct script_event *event,
+                              uint64_t period)
+{
+    struct buffer *text = &writer->page->text;
+    if (likely(event == writer->event && period == writer->period)) {
+        repeat(text, writer->middle);
+        return;
+    }
+    size_t start = text->count;
+    if (event->fields & FIELD_PERIOD) {
+        buffer_add_decimal(text, period, 10);
+        buffer_add_char(text, ' ');
+    }
+    if (event->fields & FIELD_EVENT) {
+        text_add_right(text, event->name, writer->page->event_width);
+        buffer_add_string(text, ": ");
+    }
+    // Only the branches that are made from a hardware trace have flags.
+    if (event->fields & FIELD_FLAGS)
+        buffer_fill(text, ' ', FLAGS_WIDTH);
+    writer->event = event;
+    writer->period = period;
+    writer->middle = stretch_since(text, start);
+}
+
+// Spreads 32 bits over eight bytes, as hexadecimal digits in the order that they are read.
+static inline uint64_t hex_digits(uint32_t value)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t bytes = value;
+    bytes = (bytes | bytes << 16) & UINT64_C(0x0000ffff0000ffff);
+    bytes = (bytes | bytes << 8) & UINT64_C(0x00ff00ff00ff00ff);
+    bytes = (bytes | bytes << 4) & ones * 0xf;
+    uint64_t letters = (bytes + ones * 6) >> 4 & ones;
+    return htobe64(bytes + ones * '0' + letters * ('a' - '0' - 10));
+}
+
+// As "%c%16lx". A long script is mostly these.
+static inline void add_address(struct buffer *text, char before, uint64_t address)
+{
+    uint64_t digits[] = {hex_digits((uint32_t)(address >> 32)), hex_digits((uint32_t)address)};
+    vec_reserve(text, 1 + ADDRESS_WIDTH);
+    char *end = text->items + text->count;
+    *end++ = before;
+    memcpy(end, digits, ADDRESS_WIDTH);
+    memset(end, ' ', (size_t)__builtin_clzll(address | 1) / 4);
+    text->count += 1 + ADDRESS_WIDTH;
+}
+
+static void add_source_line(struct buffer *text, const struct script *script,
+                            const struct place *place, struct source_line line, uint64_t address)
+{
+    if (!place->image)
+        return;
+    buffer_add_string(text, "\n  ");
+    if (line.file) {
+        text_add_name(text, script->options->full_source_paths ? line.file : path_base(line.file));
+        buffer_format(text, ":%" PRIu32, line.number);
+    } else {
+        text_add_name(text, image_name(place->image));
+        buffer_format(text, "[%" PRIx64 "]", address);
+    }
+}
+
+// What follows the address on each of a location's lines, with a NUL after each.
+static void add_place(struct buffer *text, const struct script *script, uint32_t fields,
+                      enum place_role role, uint32_t id)
+{
+    const struct location *location = &script->stream.locations.keys.items[id];
+    const struct place *place = stream_place(&script->stream, id);
+    bool steps_back = role == ROLE_UNWOUND_FRAME && location->is_return_address;
+    uint64_t address = place->address - steps_back;
+    struct source_frame frame = place_innermost_frame(place);
+    if (role == ROLE_SAMPLED || !script->options->inlines)
+        frame.inlined = NULL;
+    do {
+        if (fields & FIELD_SYM)
+            text_add_script_symbol(text, fields, place_function(place, frame.inlined),
+                                   place->symbol ? address - place->symbol->start : 0);
+        if (fields & FIELD_DSO && !frame.inlined)
+            text_add_script_image(text, fields, place->image, location->offset - steps_back);
+        if (fields & FIELD_SRCLINE)
+            add_source_line(text, script, place, frame.line, address);
+        buffer_add_string(text, frame.inlined ? " (inlined)" : "");
+        buffer_add_char(text, '\0');
+    } while (source_frame_step_out(&frame));
+}
+
+static void add_instruction(struct script_page *page, uint32_t fields, uint32_t location)
+{
+    struct buffer *code = &page->scratch;
+    script_read_instruction(stream_place(&page->script->stream, location), code);
+    if (fields & FIELD_INSNLEN)
+        buffer_format(&page->pieces, " ilen: %zu", code->count);
+    if (fields & FIELD_INSN)
+        vec_each(byte, code)
+            buffer_format(&page->pieces, "%s %02x", byte == code->items ? " insn:" : "",
+                          (uint8_t)*byte);
+}
+
+static const struct place_writers writers = {add_place, add_instruction};
+
+static void add_stack(struct script_page *page, const struct script_event *event,
+                      const struct stream_item *item)
+{
+    const struct location *locations = page->script->stream.locations.keys.items;
+    buffer_add_char(&page->text, '\n');
+    for (const struct stream_frame *frame = item->frames; frame < item->frames + item->frame_count;
+         frame++) {
+        // perf shows an unwound caller by an address inside its call.
+        uint64_t address =
+            frame->address - (frame->is_unwound && locations[frame->location].is_return_address);
+        const struct piece *piece =
+            script_page_place(page, &writers, event,
+                              frame->is_unwound ? ROLE_UNWOUND_FRAME : ROLE_FRAME, frame->location);
+        const char *rest = page->pieces.items + piece->start;
+        for (const char *end = rest + piece->size; rest < end;) {
+            size_t size = strlen(rest) + 1;
+            add_address(&page->text, '\t', address);
+            buffer_add(&page->text, rest, size);
+            *vec_last(&page->text) = '\n';
+            rest += size;
+        }
+    }
+}
+
+static inline struct error *add_sample(struct writer *writer, const struct script_line *line)
+{
+    struct script_page *page = writer->page;
+    const struct stream_item *item = line->item;
+    const struct script_event *event = script_event_of(writer->script, item);
+    uint32_t fields = event->fields;
+    struct sample_detail detail;
+    if (fields & DETAIL_FIELDS)
+        TRY(sample_decode_detail(writer->script->stream.recording, &item->sample, &detail));
+
+    add_opening(writer, line, fields);
+    if (fields & FIELD_TIME)
+        add_fraction(&page->text, line->time, writer->script->options->nanoseconds);
+    add_middle(writer, event, item->sample.period);
+    if (fields & (DETAIL_FIELDS | FIELD_ADDR))
+        text_add_early_details(page, line, fields & DETAIL_FIELDS ? &detail : NULL);
+    if (event->shows_stack) {
+        add_stack(page, event, item);
+    } else if (fields & FIELD_IP) {
+        add_address(&page->text, ' ', item->sample.ip);
+        script_page_copy(page,
+                         script_page_place(page, &writers, event, ROLE_SAMPLED, item->location));
+        page->text.count--; // The NUL.
+    }
+    if (fields & DETAIL_FIELDS)
+        text_add_late_details(page, item, &detail);
+    if (fields & (FIELD_INSN | FIELD_INSNLEN))
+        script_page_copy(
+            page, script_page_place(page, &writers, event, ROLE_INSTRUCTION, item->location));
+    if (fields & DETAIL_FIELDS)
+        text_add_page_details(&page->text, fields, &detail);
+    buffer_add_char(&page->text, '\n');
+    return NULL;
+}
+
+static void add_record(struct script_page *page, const struct script_line *line)
+{
+    const struct script *script = page->script;
+    add_task(page, &page->text, line->item);
+    if (script_event_of(script, line->item)->fields & FIELD_TIME) {
+        buffer_add_decimal(&page->text, line->time / NANOSECONDS_PER_SECOND, 5);
+        add_fraction(&page->text, line->time, script->options->nanoseconds);
+    }
+    struct sideband record = stream_sideband(&script->stream, line->item);
+    text_add_sideband(&page->text, &record);
+    buffer_add_char(&page->text, '\n');
+}
+
+struct error *text_add_script(struct script_page *page, const struct script_line *lines,
+                              size_t count)
+{
+    if (!page->event_width)
+        vec_each(event, &page->script->events)
+            page->event_width = MAX(page->event_width, text_width(event->name));
+    struct writer writer = {page, page->script};
+    for (const struct script_line *line = lines; line < lines + count; line++) {
+        if (likely(line->item->type == PERF_RECORD_SAMPLE))
+            TRY(add_sample(&writer, line));
+        else
+            add_record(page, line);
+    }
+    return NULL;
+}
