@@ -65,6 +65,10 @@ static struct rule find_row(const struct rule_cache *cache, const struct code_si
     }
     if (is_described)
         return (struct rule){RULE_FULL};
+    // makecontext() makes a coroutine return to the start of a function.
+    if (site->is_return_address && !abi->follows_call(&code) &&
+        described_row_at(abi, image, address, row))
+        return (struct rule){RULE_OUTERMOST, .follows_no_call = true};
     if (code_scan(abi, image, address, site->is_return_address, row))
         return (struct rule){RULE_FULL, .is_inferred = true};
     bool is_entry = address - image_entry_point(image) < ENTRY_CODE_SIZE;
@@ -80,7 +84,7 @@ static bool compact_offset(const struct cfi_rule *rule, int32_t *offset)
 
 static void compact(const struct abi *abi, const struct cfi_row *row, struct rule *rule)
 {
-    rule->is_signal_frame = row->is_signal_frame;
+    rule->is_signal_frame = rule->follows_no_call = row->is_signal_frame;
     rule->cfa_register = row->cfa.source;
     rule->cfa_offset = (int32_t)row->cfa.offset;
     if (row->registers[row->return_column].method == CFI_UNDEFINED)

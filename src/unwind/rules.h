@@ -17,8 +17,9 @@ enum rule_kind {
 struct rule {
     uint8_t kind; // An enum rule_kind.
     uint8_t cfa_register;
-    bool is_signal_frame;
-    bool is_inferred; // From the code, so what it yields needs checking.
+    bool is_signal_frame : 1;
+    bool follows_no_call : 1; // It is returned to, but was put on the stack by other means.
+    bool is_inferred : 1;     // From the code, so what it yields needs checking.
     int32_t cfa_offset;
     int32_t link_offset; // These two count from the CFA. 0 if it is still in its register.
     int32_t fp_offset;

@@ -36,8 +36,7 @@ static inline bool arrive(struct unwinder *unwinder, uint64_t address, bool is_r
     unwinder->rule = *rule_cache_find(&unwinder->rules, &site);
     unwinder->frame = (struct unwound_frame){address, site};
     unwinder->state.registers[unwinder->rules.abi->pc] = address;
-    // No call precedes the code that a signal handler returns to.
-    if (unlikely(unwinder->rule.is_signal_frame))
+    if (unlikely(unwinder->rule.follows_no_call))
         unwinder->frame.site.is_return_address = false;
     return true;
 }
