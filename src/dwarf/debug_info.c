@@ -1,5 +1,7 @@
 #include "dwarf/debug_info.h"
 
+#include "dwarf/data_info.h"
+#include "dwarf/forest.h"
 #include "dwarf/inlines.h"
 
 struct debug_info {
@@ -10,6 +12,9 @@ struct debug_info {
     struct lines *lines;
     struct split_files *split_files;
     struct inlines *inlines;
+
+    struct once data_once;
+    struct data_info *data;
 };
 
 struct error *debug_info_open(int fd, const char *path, const struct debug_info_options *options,
@@ -40,6 +45,7 @@ void debug_info_close(struct debug_info *info)
 {
     if (!info)
         return;
+    data_info_destroy(info->data);
     inlines_destroy(info->inlines);
     split_files_destroy(info->split_files);
     lines_destroy(info->lines);
@@ -61,4 +67,15 @@ void debug_info_find_inlines(struct debug_info *info, const uint64_t *addresses,
 {
     if (count)
         inlines_find(info->inlines, addresses, count, calls);
+}
+
+struct data_info *debug_info_data(struct debug_info *info)
+{
+    if (once_begin(&info->data_once)) {
+        struct forest *forest = forest_create(info->file, info->readers, info->units,
+                                              info->split_files, info->options.jobs);
+        info->data = data_info_create(forest, info->options.types, info->options.jobs);
+        once_end(&info->data_once);
+    }
+    return info->data;
 }

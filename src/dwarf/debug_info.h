@@ -23,6 +23,7 @@ struct debug_info_options {
     void *context;
     // The binary beside which a .dwp or .dwo files are sought, if not `path`.
     const char *binary_path;
+    struct type_registry *types; // Needed only for debug_info_data(). It must outlive the result.
 };
 
 struct debug_info;
@@ -51,3 +52,6 @@ void debug_info_find_lines(struct debug_info *info, const uint64_t *addresses, s
 // Each call walks the units that hold the addresses, so ask for many at once.
 void debug_info_find_inlines(struct debug_info *info, const uint64_t *addresses, size_t count,
                              const struct inlined_call **calls);
+
+// Its types and variables: see dwarf/data_info.h. The first call reads through all units.
+struct data_info *debug_info_data(struct debug_info *info);

@@ -6,8 +6,8 @@ static const struct {
     uint32_t number;
     enum section_id section;
 } columns[] = {
-    {1, DEBUG_INFO},        {3, DEBUG_ABBREV},   {4, DEBUG_LINE},
-    {6, DEBUG_STR_OFFSETS}, {8, DEBUG_RNGLISTS},
+    {1, DEBUG_INFO},     {3, DEBUG_ABBREV},      {4, DEBUG_LINE},     {5, DEBUG_LOC},
+    {5, DEBUG_LOCLISTS}, {6, DEBUG_STR_OFFSETS}, {8, DEBUG_RNGLISTS},
 };
 
 static uint64_t element(struct cursor array, uint64_t index, size_t size)

@@ -82,7 +82,7 @@ void readers_prepare(struct readers *readers)
 
 static struct tree open_whole(struct debug_elf *file)
 {
-    struct tree_sections sections = tree_sections_of(file);
+    struct tree_sections sections = tree_sections_of(file, DEBUG_ELF_WHOLE);
     return tree_open(file, DEBUG_ELF_WHOLE, &sections);
 }
 
@@ -105,6 +105,12 @@ struct reader *readers_borrow(struct readers *readers)
         dwarf_setalt(reader->tree.dwarf, reader->alt.dwarf);
     }
     return reader;
+}
+
+struct debug_elf *readers_alt_file(struct readers *readers)
+{
+    readers_prepare(readers);
+    return readers->alt;
 }
 
 void reader_return(struct reader *reader)

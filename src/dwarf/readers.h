@@ -22,6 +22,9 @@ void readers_destroy(struct readers *readers);
 // Reads, in parallel, the sections that the first readers_borrow() would have to.
 void readers_prepare(struct readers *readers);
 
+// The dwz file, or NULL.
+struct debug_elf *readers_alt_file(struct readers *readers);
+
 NEVER_NULL struct reader *readers_borrow(struct readers *readers);
 void reader_return(struct reader *reader);
 DEFINE_AUTO(struct reader *, reader_return)

@@ -73,6 +73,7 @@ static bool open_sections(const struct skeleton *skeleton, const struct debug_el
     sections->by_id[DEBUG_ADDR] = rebase_addresses(skeleton, split);
     sections->by_id[DEBUG_RANGES] = skeleton->ranges;
     split->tree = tree_open(file, DEBUG_ELF_SPLIT, sections);
+    split->sections = *sections;
     split->root.size = sections->by_id[DEBUG_INFO].left;
 
     Dwarf_CU *unit = NULL;
@@ -105,7 +106,7 @@ static bool open_in_package(struct split_files *files, const struct skeleton *sk
     }
     if (!files->package)
         return false;
-    struct tree_sections sections = tree_sections_of(files->package);
+    struct tree_sections sections = tree_sections_of(files->package, DEBUG_ELF_SPLIT);
     return package_select_unit(debug_elf_section(files->package, DEBUG_CU_INDEX), skeleton->id,
                                &sections) &&
            open_sections(skeleton, files->package, &sections, split);
@@ -116,7 +117,7 @@ static struct error *open_dwo(const struct split_files *files, const struct skel
 {
     split_unit_close(split);
     TRY(open_file(files, path, &split->dwo));
-    struct tree_sections sections = tree_sections_of(split->dwo);
+    struct tree_sections sections = tree_sections_of(split->dwo, DEBUG_ELF_SPLIT);
     if (!open_sections(skeleton, split->dwo, &sections, split))
         return error_create("%s is from another build", path);
     return NULL;

@@ -16,6 +16,7 @@ void split_files_destroy(struct split_files *files);
 struct split_unit {
     struct unit_root root;
     struct tree tree;
+    struct tree_sections sections;
     struct debug_elf *dwo; // NULL if the unit is in the package.
     uint8_t *address_table;
 };

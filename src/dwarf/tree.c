@@ -1,11 +1,13 @@
 #include "dwarf/tree.h"
 
+#include <dwarf.h>
 #include <endian.h>
 
-struct tree_sections tree_sections_of(struct debug_elf *file)
+struct tree_sections tree_sections_of(struct debug_elf *file, enum debug_elf_kind kind)
 {
-    struct tree_sections sections;
-    for (enum section_id id = 0; id < TREE_SECTION_COUNT; id++)
+    struct tree_sections sections = {0};
+    enum section_id count = kind == DEBUG_ELF_SPLIT ? UNIT_SECTION_COUNT : TREE_SECTION_COUNT;
+    for (enum section_id id = 0; id < count; id++)
         sections.by_id[id] = debug_elf_section(file, id);
     return sections;
 }
@@ -74,4 +76,38 @@ uint64_t entry_number(Dwarf_Die *entry, unsigned name, uint64_t otherwise)
     Dwarf_Attribute attribute;
     Dwarf_Word number;
     return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : otherwise;
+}
+
+bool entry_follow(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if (!dwarf_formref_die(dwarf_attr(entry, name, &attribute), &target))
+        return false;
+    *entry = target;
+    return true;
+}
+
+bool entry_flag(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    bool flag;
+    return dwarf_formflag(dwarf_attr(entry, name, &attribute), &flag) == 0 && flag;
+}
+
+// libdw would check the number against the section, so it is passed off as a constant.
+uint64_t entry_offset(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    uint8_t offset_size;
+    if (!dwarf_attr(entry, name, &attribute) ||
+        dwarf_cu_info(entry->cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size) != 0)
+        return NO_OFFSET;
+    attribute.code = DW_AT_const_value;
+    if (attribute.form == DW_FORM_loclistx)
+        attribute.form = DW_FORM_udata;
+    else if (attribute.form == DW_FORM_sec_offset)
+        attribute.form = offset_size == sizeof(uint32_t) ? DW_FORM_data4 : DW_FORM_data8;
+    Dwarf_Word number;
+    return dwarf_formudata(&attribute, &number) == 0 ? number : NO_OFFSET;
 }

@@ -1,5 +1,5 @@
 // Data types, free of DWARF's units and offsets. Typedefs and qualifiers are seen through, and
-// equal types are equal pointers, whichever unit or image they were met in; two types that merely
+// within an image one type is one pointer, whichever unit it was met in; two types that merely
 // share a name are not. Any thread may use them. They live as long as the image set.
 #pragma once
 
@@ -50,3 +50,7 @@ struct members type_members(const struct type *type);
 // What a pointer points to, an array's element, or a function's result; NULL for void and for other
 // kinds. A struct that the pointer's unit only declares is replaced by its definition.
 const struct type *type_target(const struct type *type);
+
+// The one pointer for all types, of any image, that have this name and layout: what a report counts
+// by. Follow pointers from the original, since images may differ in what those lead to.
+const struct type *type_shared(const struct type *type);

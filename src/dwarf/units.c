@@ -120,6 +120,12 @@ uint32_t units_find(struct units *units, uint64_t address)
     return span ? (uint32_t)span->value : NO_ID;
 }
 
+size_t units_count(struct units *units)
+{
+    list_units(units);
+    return units->all.count;
+}
+
 const struct unit *units_get(const struct units *units, uint32_t id)
 {
     return &units->all.items[id];

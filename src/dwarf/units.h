@@ -29,6 +29,7 @@ void units_destroy(struct units *units);
 // The id of the unit that holds the code at `address`, or NO_ID.
 uint32_t units_find(struct units *units, uint64_t address);
 
+size_t units_count(struct units *units);
 const struct unit *units_get(const struct units *units, uint32_t id);
 
 // The unit's part of .debug_addr.

@@ -4,6 +4,7 @@ sources += files(
   'debug_link.c',
   'demangle.c',
   'file.c',
+  'got.c',
   'identity.c',
   'layout.c',
   'linkage.c',

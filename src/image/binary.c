@@ -47,6 +47,12 @@ struct error *binary_open(const struct binary *binary, struct elf_file **result)
     return NULL;
 }
 
+struct elf_file *binary_try_open(struct image *image)
+{
+    struct elf_file *file = NULL;
+    return image_binary(image)->path && succeeded(binary_open(&image->binary, &file)) ? file : NULL;
+}
+
 void binary_deinit(struct binary *binary)
 {
     free(binary->path);

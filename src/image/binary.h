@@ -9,6 +9,9 @@ void binary_adopt(struct image *image, const struct elf_file *file);
 // Opens the adopted file, provided that it has not changed.
 MUST_CHECK struct error *binary_open(const struct binary *binary, struct elf_file **file);
 
+// NULL if there is no binary to be had.
+struct elf_file *binary_try_open(struct image *image);
+
 void binary_deinit(struct binary *binary);
 
 // Fills the image's `data_symbols`, if it has a binary.

@@ -120,6 +120,7 @@ static struct error *open_dwarf(struct image *image)
         .find_alt_file = find_alt_file,
         .context = image,
         .binary_path = image->path,
+        .types = &image->set->types,
     };
     return debug_info_open(file->fd, file->path, &options, &image->debug_info);
 }

@@ -11,18 +11,11 @@ static bool is_code(const struct elf_segment *segment)
     return segment->type == PT_LOAD && segment->flags & PF_X && segment->file_size;
 }
 
-// NULL if there is no binary to be had.
-static struct elf_file *open_binary(struct image *image)
-{
-    struct elf_file *file = NULL;
-    return image_binary(image)->path && succeeded(binary_open(&image->binary, &file)) ? file : NULL;
-}
-
 static const struct image_frames *loaded_frames(struct image *image)
 {
     struct image_frames *frames = &image->frames;
     if (once_begin(&frames->once)) {
-        AUTO_ELF struct elf_file *file = open_binary(image);
+        AUTO_ELF struct elf_file *file = binary_try_open(image);
         if (file) {
             frames->eh_frame = cfi_from_eh_frame(file);
             frames->entry_point = file->entry_point;
@@ -45,7 +38,7 @@ uint64_t image_entry_point(struct image *image)
 
 static struct cfi *load_debug_frame(struct image *image)
 {
-    AUTO_ELF struct elf_file *binary = open_binary(image);
+    AUTO_ELF struct elf_file *binary = binary_try_open(image);
     if (!binary)
         return NULL;
     if (debug_file_holds(binary, DEBUG_FRAMES))
@@ -69,7 +62,7 @@ bool image_find_frame_row(struct image *image, uint64_t address, struct cfi_row 
 static uint8_t *read_page(struct image *image, uint64_t page_start)
 {
     uint8_t *page = xcalloc(CODE_PAGE_SIZE, 1);
-    AUTO_ELF struct elf_file *file = open_binary(image);
+    AUTO_ELF struct elf_file *file = binary_try_open(image);
     if (!file)
         return page;
     AUTO_BUFFER struct buffer part = {0};

@@ -86,7 +86,7 @@ static const struct symbol *look_up(struct image *image, uint64_t address)
                : image->kind->find_other_symbol(image, address);
 }
 
-static const struct symbol *look_up_data(struct image *image, uint64_t address)
+const struct symbol *image_find_data_symbol(struct image *image, uint64_t address)
 {
     if (once_begin(&image->data_symbols_once)) {
         binary_load_data_symbols(image);
@@ -136,7 +136,7 @@ const char *image_symbol_name(struct image *image, const struct symbol *symbol)
 
 const struct symbol *image_find_any_symbol(struct image *image, uint64_t address)
 {
-    return look_up(image, address) ?: look_up_data(image, address);
+    return look_up(image, address) ?: image_find_data_symbol(image, address);
 }
 
 const char *image_name_address(struct image *image, uint64_t address, uint64_t *offset)
@@ -148,7 +148,7 @@ const char *image_name_address(struct image *image, uint64_t address, uint64_t *
     return image_symbol_name(image, symbol);
 }
 
-static struct debug_info *debug_info_of(struct image *image)
+struct debug_info *image_debug_info(struct image *image)
 {
     if (once_begin(&image->debug_info_once)) {
         debug_file_open_dwarf(image);
@@ -163,7 +163,7 @@ void image_find_lines(struct image *image, const uint64_t *addresses, size_t cou
     if (image->kind->find_line)
         for (size_t i = 0; i < count; i++)
             lines[i] = image->kind->find_line(image, addresses[i]);
-    else if (count && debug_info_of(image))
+    else if (count && image_debug_info(image))
         debug_info_find_lines(image->debug_info, addresses, count, lines);
     else if (count)
         memset(lines, 0, count * sizeof(*lines));
@@ -172,7 +172,7 @@ void image_find_lines(struct image *image, const uint64_t *addresses, size_t cou
 void image_find_inlines(struct image *image, const uint64_t *addresses, size_t count,
                         const struct inlined_call **calls)
 {
-    if (count && !image->kind->find_line && debug_info_of(image))
+    if (count && !image->kind->find_line && image_debug_info(image))
         debug_info_find_inlines(image->debug_info, addresses, count, calls);
     else if (count)
         memset(calls, 0, count * sizeof(const struct inlined_call *));

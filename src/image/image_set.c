@@ -68,6 +68,8 @@ static void image_destroy(struct image *image)
     id_table_deinit(&image->readable_ids);
     image_frames_deinit(&image->frames);
     jit_code_close(image->jit_code);
+    got_deinit(&image->data.got);
+    exports_deinit(&image->data.exports);
     debug_info_close(image->debug_info);
     free(image->debug_path);
     symbol_table_deinit(&image->data_symbols);
@@ -86,6 +88,7 @@ void image_set_destroy(struct image_set *set)
     vec_each(image, &set->images)
         image_destroy(*image);
     vec_deinit(&set->images);
+    type_registry_deinit(&set->types);
     kernel_destroy(set->kernel);
     free(set->symfs);
     free(set->cache);

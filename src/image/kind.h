@@ -3,6 +3,8 @@
 #pragma once
 
 #include "base/once.h"
+#include "dwarf/type_registry.h"
+#include "elf/got.h"
 #include "elf/layout.h"
 #include "elf/symbol_table.h"
 #include "image/image.h"
@@ -67,6 +69,21 @@ struct image_frames {
 
 void image_frames_deinit(struct image_frames *frames);
 
+// What image/data.h has loaded.
+struct image_data {
+    struct once got_once;
+    struct got got;
+
+    struct once exports_once;
+    struct exports exports;
+};
+
+// NULL if it has no DWARF, which gets a notice.
+struct debug_info *image_debug_info(struct image *image);
+
+// The data object or GOT slot that holds `address`, or NULL.
+const struct symbol *image_find_data_symbol(struct image *image, uint64_t address);
+
 struct image {
     struct image_set *set;
     const struct image_kind *kind;
@@ -91,6 +108,7 @@ struct image {
     char *debug_path; // Of the file that holds the DWARF.
 
     struct image_frames frames;
+    struct image_data data;
 
     struct once jit_code_once;
     struct jit_code *jit_code; // NULL unless it is a JIT's, with a jitdump.
@@ -115,6 +133,7 @@ struct image_set {
 
     VEC(struct image *) images;
     struct kernel *kernel;
+    struct type_registry types;
 };
 
 // Runs the kind's find_binary(), once.

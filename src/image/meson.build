@@ -1,5 +1,6 @@
 sources += files(
   'binary.c',
+  'data.c',
   'debug_file.c',
   'frames.c',
   'image.c',

@@ -40,3 +40,4 @@ endforeach
 
 # The end-to-end tests find it by the path of singe, so it is built with that.
 executable('dwarf_describe', 'dwarf/describe.c', dependencies: core)
+executable('dwarf_describe_data', 'dwarf/describe_data.c', dependencies: core)

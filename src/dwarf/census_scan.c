@@ -1,0 +1,232 @@
+// The census's pass over one unit. It leaves out what makes up most of a unit: declarations'
+// parameters, inlined calls, and the members of C structs.
+#include "dwarf/census.h"
+#include "dwarf/location.h"
+
+#include <dwarf.h>
+
+#define DEPTH_LIMIT 256
+
+// Each entry earns this many ranges, which leaves room for a function with a section per block.
+#define RANGES_PER_ENTRY 16
+#define RANGE_ALLOWANCE 4096
+
+struct scanner {
+    struct census *census;
+    struct census_lists *lists;
+    struct unit_context context;
+    size_t unit;
+    bool nests_types;
+    entry_id reached;
+    uint64_t range_budget;
+    bool failed;
+};
+
+// An entry whose children are being scanned.
+struct level {
+    struct level *outer;
+    Dwarf_Die *entry;
+    unsigned depth;
+    bool in_function;
+    bool is_struct;
+    bool has_scope; // Most classes hold no types, so `scope` is made on demand.
+    const struct name_scope *scope;
+};
+
+static const char *scope_name(Dwarf_Die *entry)
+{
+    Dwarf_Die named = *entry;
+    switch (dwarf_tag(entry)) {
+    case DW_TAG_namespace:
+        entry_follow(&named, DW_AT_extension);
+        return dwarf_diename(&named) ?: "(anonymous namespace)";
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+        entry_follow(&named, DW_AT_signature);
+        return dwarf_diename(&named);
+    default:
+        return NULL;
+    }
+}
+
+static const struct name_scope *scope_within(struct scanner *scanner, struct level *level);
+
+// gcc defines some types away from their scope, with a reference to their declaration.
+static const struct name_scope *scope_around(struct scanner *scanner, struct level *outer,
+                                             Dwarf_Die *entry)
+{
+    return dwarf_hasattr(entry, DW_AT_specification) ? census_scope_of(scanner->lists, entry)
+                                                     : scope_within(scanner, outer);
+}
+
+static const struct name_scope *scope_within(struct scanner *scanner, struct level *level)
+{
+    if (level->has_scope)
+        return level->scope;
+    level->has_scope = true;
+    level->scope = scope_around(scanner, level->outer, level->entry);
+    const char *name = scope_name(level->entry);
+    if (name) {
+        struct name_scope *scope = ARENA_NEW(&scanner->census->storage, struct name_scope, 1);
+        *scope = (struct name_scope){name, level->scope, name_hash(level->scope, name)};
+        level->scope = scope;
+    }
+    return level->scope;
+}
+
+static void note_scope(struct scanner *scanner, struct level *level, Dwarf_Die *type)
+{
+    const struct name_scope *scope = scope_within(scanner, level);
+    if (scope != vec_last(&scanner->lists->scopes)->scope)
+        vec_push(&scanner->lists->scopes, (struct scope_run){entry_id_of(type), scope});
+}
+
+static void add_name(struct scanner *scanner, enum name_kind kind, uint64_t hash, Dwarf_Die *entry,
+                     uint64_t shape)
+{
+    name_table_add(&scanner->census->names[kind], hash,
+                   (struct bearer){entry_id_of(entry), shape, scanner->unit});
+}
+
+static void add_struct(struct scanner *scanner, struct level *level, Dwarf_Die *entry)
+{
+    uint64_t size = entry_number(entry, DW_AT_byte_size, NO_OFFSET);
+    const char *name = size == NO_OFFSET || level->in_function ? NULL : dwarf_diename(entry);
+    if (name)
+        add_name(scanner, NAMES_OF_STRUCTS, name_hash(scope_around(scanner, level, entry), name),
+                 entry, size << 32 | (uint32_t)entry_number(entry, DW_AT_decl_line, 0));
+}
+
+static void add_symbol(struct scanner *scanner, enum name_kind kind, Dwarf_Die *entry)
+{
+    if (!dwarf_hasattr(entry, DW_AT_external))
+        return;
+    const char *name = entry_string(entry, DW_AT_linkage_name) ?: entry_string(entry, DW_AT_name);
+    if (name)
+        add_name(scanner, kind, name_hash(NULL, name), entry,
+                 dwarf_hasattr(entry, DW_AT_declaration) != 0);
+}
+
+// The DWARF of a discarded variable stays behind, at 0. A kernel's per-CPU section starts there.
+static bool is_kept(const struct elf_file *elf, uint64_t address)
+{
+    if (address)
+        return true;
+    vec_each(section, &elf->sections) {
+        if (section->flags & SHF_ALLOC && !(section->flags & SHF_EXECINSTR) && !section->address)
+            return true;
+    }
+    return false;
+}
+
+static void add_variable(struct scanner *scanner, Dwarf_Die *entry)
+{
+    struct piece_iterator pieces;
+    if (!location_expression(entry, DW_AT_location, &scanner->context, &pieces))
+        return;
+    for (struct piece piece; piece_iterator_next(&pieces, &scanner->context, &piece);) {
+        struct placed_variable placed = {piece.offset, entry_id_of(entry), (uint32_t)piece.start,
+                                         (uint32_t)piece.size};
+        if (piece.loads != 1)
+            continue;
+        if (piece.base == PIECE_THREAD_BLOCK)
+            vec_push(&scanner->lists->thread_locals, placed);
+        else if (piece.base == PIECE_ABSOLUTE && is_kept(scanner->context.file->elf, piece.offset))
+            vec_push(&scanner->lists->globals, placed);
+    }
+}
+
+static void add_function(struct scanner *scanner, Dwarf_Die *entry)
+{
+    if (!dwarf_hasattr(entry, DW_AT_low_pc) && !dwarf_hasattr(entry, DW_AT_ranges))
+        return;
+    struct range_iterator range = {entry};
+    while (range_iterator_next(&range, &scanner->context, &scanner->range_budget))
+        vec_push(&scanner->lists->functions,
+                 (struct span){range.start, range.end, entry_id_of(entry)});
+    scanner->failed |= range.position < 0 || !scanner->range_budget;
+}
+
+static void scan_children(struct scanner *scanner, struct level *level);
+
+static void scan_entry(struct scanner *scanner, struct level *level, Dwarf_Die *entry)
+{
+    struct level inner = {level, entry, level->depth + 1, level->in_function};
+    switch (dwarf_tag(entry)) {
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+        note_scope(scanner, level, entry);
+        add_struct(scanner, level, entry);
+        inner.is_struct = true;
+        if (scanner->nests_types)
+            scan_children(scanner, &inner);
+        break;
+    case DW_TAG_enumeration_type:
+    case DW_TAG_typedef:
+        note_scope(scanner, level, entry);
+        break;
+    case DW_TAG_variable:
+        add_symbol(scanner, NAMES_OF_VARIABLES, entry);
+        add_variable(scanner, entry);
+        break;
+    case DW_TAG_subprogram:
+        if (dwarf_hasattr(entry, DW_AT_declaration)) {
+            if (!level->is_struct)
+                add_symbol(scanner, NAMES_OF_FUNCTIONS, entry);
+            break;
+        }
+        add_function(scanner, entry);
+        inner.in_function = true;
+        scan_children(scanner, &inner);
+        break;
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+    case DW_TAG_lexical_block:
+        scan_children(scanner, &inner);
+        break;
+    default:
+        break;
+    }
+}
+
+// A false DW_AT_sibling could lead back into entries that were scanned already.
+static void scan_children(struct scanner *scanner, struct level *level)
+{
+    Dwarf_Die child;
+    int status = dwarf_child(level->entry, &child);
+    for (; status == 0 && !scanner->failed; status = dwarf_siblingof(&child, &child)) {
+        if (level->depth > DEPTH_LIMIT || entry_id_of(&child) <= scanner->reached)
+            break;
+        scanner->reached = entry_id_of(&child);
+        scanner->range_budget += RANGES_PER_ENTRY;
+        scan_entry(scanner, level, &child);
+    }
+    scanner->failed |= status <= 0;
+}
+
+static bool is_c(int language)
+{
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+           language == DW_LANG_C11;
+}
+
+bool census_scan_unit(struct census *census, struct census_lists *lists,
+                      struct forest_reader *reader, size_t unit)
+{
+    Dwarf_Die root;
+    if (!forest_find(reader, forest_root(reader->forest, unit), &root))
+        return false;
+    struct scanner scanner = {
+        .census = census,
+        .lists = lists,
+        .context = forest_unit_context(reader->forest, &root),
+        .unit = unit,
+        .nests_types = !is_c(dwarf_srclang(&root)),
+        .range_budget = RANGE_ALLOWANCE,
+    };
+    vec_push(&lists->scopes, (struct scope_run){entry_id_of(&root)});
+    scan_children(&scanner, &(struct level){.entry = &root, .has_scope = true});
+    return !scanner.failed;
+}

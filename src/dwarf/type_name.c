@@ -1,0 +1,129 @@
+#include "dwarf/type_name.h"
+
+#include "dwarf/type_store.h"
+
+#include <dwarf.h>
+
+const char *type_pointer_mark(int tag)
+{
+    switch (tag) {
+    case DW_TAG_pointer_type:
+        return "*";
+    case DW_TAG_reference_type:
+        return "&";
+    case DW_TAG_rvalue_reference_type:
+        return "&&";
+    default:
+        return NULL;
+    }
+}
+
+bool type_is_qualifier(int tag)
+{
+    return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
+           tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type;
+}
+
+uint64_t type_dimension(Dwarf_Die *subrange)
+{
+    uint64_t last = entry_number(subrange, DW_AT_upper_bound, UINT64_MAX);
+    uint64_t count = last == UINT64_MAX ? entry_number(subrange, DW_AT_count, 0)
+                                        : last + 1 - entry_number(subrange, DW_AT_lower_bound, 0);
+    return count > INT64_MAX ? 0 : count;
+}
+
+void type_name_add_dimension(struct buffer *text, uint64_t count)
+{
+    buffer_add_char(text, '[');
+    if (count)
+        buffer_add_decimal(text, count, 0);
+    buffer_add_char(text, ']');
+}
+
+static void add_part(struct buffer *text, const char *part)
+{
+    if (text->count >= TYPE_NAME_LIMIT)
+        return;
+    buffer_add(text, part, strnlen(part, TYPE_NAME_LIMIT - text->count));
+    if (text->count >= TYPE_NAME_LIMIT)
+        buffer_add_string(text, "...");
+}
+
+// Scopes that refer to one another can nest deeper than the entries do.
+static void add_scope(struct buffer *text, const struct name_scope *scope, unsigned depth)
+{
+    if (!scope || depth > TYPE_DEPTH_LIMIT)
+        return;
+    add_scope(text, scope->outer, depth + 1);
+    add_part(text, scope->name);
+    add_part(text, "::");
+}
+
+static const char *keyword_of(int tag)
+{
+    switch (tag) {
+    case DW_TAG_structure_type:
+        return "struct ";
+    case DW_TAG_union_type:
+        return "union ";
+    case DW_TAG_enumeration_type:
+        return "enum ";
+    default:
+        return "";
+    }
+}
+
+static bool is_rust(Dwarf_Die *entry)
+{
+    Dwarf_Die root;
+    return dwarf_diecu(entry, &root, NULL, NULL) &&
+           entry_number(&root, DW_AT_language, 0) == DW_LANG_Rust;
+}
+
+void type_name_add(struct buffer *text, const struct census *census, Dwarf_Die *type)
+{
+    int tag = dwarf_tag(type);
+    const char *name = dwarf_diename(type);
+    const char *keyword = keyword_of(tag);
+    if (*keyword && !is_rust(type))
+        add_part(text, keyword);
+    if (name && (*keyword || tag == DW_TAG_class_type || tag == DW_TAG_typedef))
+        add_scope(text, census_scope_of(&census->lists, type), 0);
+    add_part(text, name ?: "(anonymous)");
+}
+
+static void add_type_of(struct buffer *text, const struct census *census, Dwarf_Die *entry,
+                        unsigned depth)
+{
+    Dwarf_Die type = *entry;
+    if (depth > TYPE_DEPTH_LIMIT || !entry_follow(&type, DW_AT_type)) {
+        add_part(text, "void");
+        return;
+    }
+    entry_follow(&type, DW_AT_signature);
+    int tag = dwarf_tag(&type);
+    const char *mark = type_pointer_mark(tag);
+    if (tag == DW_TAG_subroutine_type) {
+        add_part(text, "(function)");
+    } else if (tag == DW_TAG_ptr_to_member_type) {
+        add_part(text, "(pointer to member)");
+    } else if (tag == DW_TAG_array_type) {
+        add_type_of(text, census, &type, depth + 1);
+        entry_each_child(child, &type) {
+            if (depth++ > TYPE_DEPTH_LIMIT)
+                break;
+            if (dwarf_tag(child) == DW_TAG_subrange_type)
+                type_name_add_dimension(text, type_dimension(child));
+        }
+    } else if (type_is_qualifier(tag) || (mark && !(dwarf_diename(&type) && is_rust(&type)))) {
+        add_type_of(text, census, &type, depth + 1);
+        add_part(text, mark ?: "");
+    } else {
+        type_name_add(text, census, &type);
+    }
+}
+
+void type_name_add_declared(struct buffer *text, const struct census *census, Dwarf_Die *member)
+{
+    add_type_of(text, census, member, 0);
+}

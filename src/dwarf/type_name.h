@@ -1,0 +1,22 @@
+// Spells the names of types as perf does: "struct list_head*", "char[16]", "std::vector<int>".
+#pragma once
+
+#include "dwarf/census.h"
+
+// Appends the name of a struct, union, class, enumeration, typedef or base type, with its keyword
+// and scopes.
+void type_name_add(struct buffer *text, const struct census *census, Dwarf_Die *type);
+
+// Appends the type of a member as it was declared, with its typedefs and without qualifiers.
+void type_name_add_declared(struct buffer *text, const struct census *census, Dwarf_Die *member);
+
+// `count` is 0 if it is not known.
+void type_name_add_dimension(struct buffer *text, uint64_t count);
+
+// "*", "&" or "&&", or NULL if `tag` is not that of a pointer or a reference.
+const char *type_pointer_mark(int tag);
+
+bool type_is_qualifier(int tag);
+
+// The number of elements in an array's DW_TAG_subrange_type, or 0 if that is not a constant.
+uint64_t type_dimension(Dwarf_Die *subrange);
