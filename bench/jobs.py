@@ -10,7 +10,7 @@ class SpeedJob:
     """One command line, which both tools run as it stands."""
 
     name: str
-    command: str
+    command: str  # {plugins} stands for the folder of the example plugins.
     recording: str | None  # Its name in the corpus. A job that records has none.
     target: float  # How many times sooner singe must finish.
     capped: bool = False  # The reference takes minutes, so it is stopped once the target is met.
@@ -31,6 +31,7 @@ SPEED_JOBS = [
     SpeedJob("stacks-gold", "report --stdio", "gold-dwarf", 12),
     SpeedJob("stacks-jvm", "report --stdio --no-inline", "jvm-fp", 20),
     SpeedJob("stacks-jvm-inline", "report --stdio", "jvm-fp", 25, capped=True),
+    SpeedJob("dlfilter", "script --dlfilter {plugins}/by-source.so --dlarg .c", "python-flat", 8),
     SpeedJob("annotate", "annotate --stdio -l _PyEval_EvalFrameDefault", "python-flat", 6),
     SpeedJob("annotate-all", "annotate --stdio -l", "python-flat", 200, capped=True),
     SpeedJob("record-true", "record -e cpu-clock:u true", None, 5),

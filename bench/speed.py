@@ -18,7 +18,8 @@ HEADINGS = [
 
 
 def measure_both(job: SpeedJob, setup: Setup) -> tuple[Usage, Usage]:
-    command, *arguments = shlex.split(job.command)
+    plugins = setup.singe.parent / "examples" / "dlfilters"
+    command, *arguments = (word.format(plugins=plugins) for word in shlex.split(job.command))
     if job.recording:
         corpus = provide("bench/make-corpus", job.recording)
         arguments = ["-i", f"{corpus / job.recording}.data", *arguments]

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define LARGE_BUFFER_SIZE (64 * KIB)
+
 static struct error *write_failure(void)
 {
     return error_from_errno("cannot write to standard output");
@@ -20,7 +22,14 @@ struct error *console_write(struct buffer *text)
 
 struct error *console_flush(void)
 {
-    return fflush(stdout) != 0 ? write_failure() : NULL;
+    return fflush(stdout) != 0 || ferror(stdout) ? write_failure() : NULL;
+}
+
+void console_enlarge_buffer(void)
+{
+    // stdout holds on to it until the process ends.
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, xmalloc(LARGE_BUFFER_SIZE), _IOFBF, LARGE_BUFFER_SIZE);
 }
 
 void console_say(const char *format, ...)

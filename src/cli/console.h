@@ -9,6 +9,10 @@ MUST_CHECK struct error *console_write(struct buffer *text);
 
 MUST_CHECK struct error *console_flush(void);
 
+// For output that comes a line at a time: unless it goes to a terminal, it is written in large
+// blocks from now on.
+void console_enlarge_buffer(void);
+
 // Prints "singe: " and one line to standard error, with control characters escaped.
 PRINTF_LIKE(1) void console_say(const char *format, ...);
 

@@ -8,6 +8,7 @@ sources += files(
   'input.c',
   'list.c',
   'options.c',
+  'plugins.c',
   'record.c',
   'record_options.c',
   'report.c',

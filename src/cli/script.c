@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/parse.h"
+#include "cli/plugins.h"
 #include "cli/session.h"
 #include "text/header.h"
 #include "text/script.h"
@@ -19,6 +20,8 @@ struct options {
     bool header;
     bool header_only;
     bool show_info;
+    bool lists_plugins;
+    bool verbose;
 };
 
 #define FIELD(name) offsetof(struct options, name)
@@ -63,6 +66,14 @@ static const struct option_spec record_specs[] = {
     {"header-only", 0, OPTION_FLAG, FIELD(header_only), .help = "Describe the recording, and stop"},
     {"show-info", 'I', OPTION_FLAG, FIELD(show_info),
      .help = "With --header, also the machine's topology"},
+    {0},
+};
+
+static const struct option_spec plugin_specs[] = {
+    {"list-dlfilters", 0, OPTION_FLAG, FIELD(lists_plugins),
+     .help = "List the plugins in the current and the installed folder, and stop"},
+    {"verbose", 'v', OPTION_FLAG, FIELD(verbose),
+     .help = "In that list, also their long descriptions"},
     {0},
 };
 
@@ -136,6 +147,45 @@ static struct error *write_lines(struct output *output, unsigned jobs)
     return console_flush();
 }
 
+static struct error *write_batches(struct output *output, unsigned jobs)
+{
+    while (!output->script.stream.ended) {
+        TRY(script_next(&output->script));
+        TRY(write_lines(output, jobs));
+    }
+    return NULL;
+}
+
+// A plugin may write to standard output in any way, so each line must be written before it is
+// called again.
+static struct error *write_if_kept(struct output *output, struct plugin_run *run,
+                                   const struct stream_item *item)
+{
+    struct script *script = &output->script;
+    if (item->type == PERF_RECORD_SAMPLE) {
+        bool keep = stream_keeps(&script->stream, item);
+        TRY(plugin_run_judge(run, &script->stream, item, &keep));
+        if (!keep)
+            return NULL;
+    }
+    script->lines.count = 0;
+    script_admit(script, item);
+    TRY(output->add_lines(&output->pages[0], script->lines.items, script->lines.count));
+    return console_write(&output->pages[0].text);
+}
+
+static struct error *write_judged_batches(struct output *output, struct plugin_run *run)
+{
+    struct stream *stream = &output->script.stream;
+    while (!stream->ended) {
+        TRY(stream_next(stream));
+        vec_each(item, &stream->batch)
+            TRY(write_if_kept(output, run, *item));
+        TRY(console_flush());
+    }
+    return NULL;
+}
+
 static struct error *write_script(struct session *session, const struct options *options)
 {
     AUTO(output_deinit) struct output output = {0};
@@ -145,16 +195,17 @@ static struct error *write_script(struct session *session, const struct options 
         .jobs = session->jobs,
         .notices = &session->invocation->notices,
     };
+    if (session->plugin)
+        plugin_extend_request(session->plugin, &request);
     TRY(script_init(&output.script, session->recording, &options->script, request));
     array_each(page, output.pages)
         page->script = &output.script;
     output.add_lines = options->session.format == FORMAT_JSON ? json_add_script : text_add_script;
     output.slice_size = output.script.stream.request.max_stack ? SLICE_STACKS : SLICE_LINES;
-    while (!output.script.stream.ended) {
-        TRY(script_next(&output.script));
-        TRY(write_lines(&output, session->jobs));
-    }
-    return NULL;
+    if (!session->plugin)
+        return write_batches(&output, session->jobs);
+    struct plugin_run run = {session->plugin};
+    return plugin_run_end(&run, plugin_run_begin(&run) ?: write_judged_batches(&output, &run));
 }
 
 static struct error *run(const void *values, struct invocation *invocation)
@@ -163,6 +214,8 @@ static struct error *run(const void *values, struct invocation *invocation)
     options.script.max_stack = (uint32_t)options.session.max_stack;
     options.script.inlines = options.session.inlines;
     TRY(usage_error(invocation, check_options(&options)));
+    if (options.lists_plugins)
+        return plugins_list(invocation, options.verbose);
     // A reader that has seen enough ends the run quietly, even if singe's parent ignores the
     // signal.
     signal(SIGPIPE, SIG_DFL);
@@ -187,6 +240,7 @@ const struct command script_command = {
                                             {"Call stacks", stack_specs},
                                             {NULL, stack_option_specs, FIELD(session)},
                                             {"The recording", record_specs},
+                                            {"Plugins", plugin_specs},
                                             {NULL, refused_specs},
                                             SESSION_OPTION_GROUPS(FIELD(session)),
                                             {0}},
@@ -195,6 +249,7 @@ const struct command script_command = {
     .examples = "singe script\n"
                 "singe script -F +pid,+srcline --no-inline\n"
                 "singe script -F trace:time,event,trace --show-task-events\n"
+                "singe script --dlfilter gaps.so --dlarg 5\n"
                 "singe record -o - ./program | singe script --format json\n",
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "base/parallel.h"
+#include "cli/plugins.h"
 
 #define FIELD(name) offsetof(struct session_options, name)
 
@@ -109,19 +110,13 @@ struct error *session_open(struct session *session, const struct session_options
     return input_open(&options->input, invocation, &session->recording);
 }
 
-static struct error *ask_plugin(void *plugin, struct stream *stream, const struct stream_item *item,
-                                bool *keep)
-{
-    return plugin_judge(plugin, stream, item, keep);
-}
-
 static struct error *load_through_plugin(struct session *session, struct profile_request request)
 {
-    struct sample_judge judge = {ask_plugin, session->plugin};
-    request.judge = &judge;
-    TRY(plugin_start(session->plugin));
-    return plugin_stop(session->plugin,
-                       profile_load(&session->profile, session->recording, &request));
+    struct plugin_run run = {session->plugin};
+    request.judge = &(struct sample_judge){plugin_run_judge, &run};
+    return plugin_run_end(&run,
+                          plugin_run_begin(&run)
+                              ?: profile_load(&session->profile, session->recording, &request));
 }
 
 struct error *session_load(struct session *session, struct profile_request request)

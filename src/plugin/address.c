@@ -25,10 +25,11 @@ struct found_address address_find(const struct stream *stream, const struct stre
     return (struct found_address){{address, NO_ID, PERF_RECORD_MISC_CPUMODE_UNKNOWN}};
 }
 
-static void describe_image(struct perf_dlfilter_al *result, struct image *image, uint16_t mode)
+static void describe_image(struct perf_dlfilter_al *result, struct image *image)
 {
     const struct build_id *build_id = image_build_id(image);
-    result->dso = mode == PERF_RECORD_MISC_KERNEL ? image_name(image) : image_path(image);
+    result->dso =
+        image_mapped_file(image)->kind == MAPPED_KERNEL ? image_name(image) : image_path(image);
     result->is_64_bit = image_is_64_bit(image);
     result->buildid_size = build_id->size;
     result->buildid = build_id->bytes;
@@ -60,7 +61,7 @@ struct perf_dlfilter_al address_describe(const struct stream *stream, struct loc
     struct image *image = image_set_get(stream->images, location.image);
     if (image_mapped_file(image)->kind == MAPPED_ANONYMOUS)
         result.addr = address; // A JIT's offsets also say when the code was there.
-    describe_image(&result, image, location.mode);
+    describe_image(&result, image);
     describe_symbol(&result, image, location.offset);
     return result;
 }

@@ -1,0 +1,29 @@
+// Runs a --dlfilter plugin within the process. The signals that usually end a command, Ctrl-C and a
+// reader that has gone away, wait until the plugin has been stopped.
+#pragma once
+
+#include "cli/command.h"
+#include "plugin/plugin.h"
+
+#include <signal.h>
+
+// Starts zeroed, but for `plugin`.
+struct plugin_run {
+    struct plugin *plugin;
+    sigset_t earlier_mask;
+    bool catches_interrupt;
+    unsigned judged;
+};
+
+// Needs plugin_run_end() even after a failure.
+MUST_CHECK struct error *plugin_run_begin(struct plugin_run *run);
+
+// As plugin_judge(), in the shape of a sample_judge whose context is the run.
+MUST_CHECK struct error *plugin_run_judge(void *context, struct stream *stream,
+                                          const struct stream_item *item, bool *keep);
+
+// As plugin_stop(). It does not return if a signal has been waiting.
+MUST_CHECK struct error *plugin_run_end(struct plugin_run *run, struct error *outcome);
+
+// Carries out --list-dlfilters.
+MUST_CHECK struct error *plugins_list(struct invocation *invocation, bool with_details);

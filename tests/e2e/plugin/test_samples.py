@@ -1,0 +1,148 @@
+"""What a plugin sees of a sample: against known answers, and against the reference."""
+import re
+import struct
+
+import pytest
+from support.harness import PROGRAMS, build, perf, public_recording, record, run, singe
+from support.plugins import REFERENCE_FILES, build_plugin, dlfilter, shown, values
+
+SOURCE = PROGRAMS / "dlfilter_target.c"
+SPINNERS = ("local", "shared", "weak")  # In the order of STB_LOCAL, STB_GLOBAL and STB_WEAK.
+
+
+def line_of(spinner):
+    return SOURCE.read_text().splitlines().index(f"    SPIN // {spinner}") + 1
+
+
+def by_sample(lines, topic_count):
+    parsed = [values(line) for line in lines]
+    return [parsed[i : i + topic_count] for i in range(0, len(parsed), topic_count)]
+
+
+@pytest.fixture(scope="module")
+def reference_show(folder):
+    """Built for perf, with perf's header."""
+    perf("version")
+    headers = REFERENCE_FILES / "include"
+    return build_plugin(folder / "for-perf.so", "dlfilter_show.c", headers=headers)
+
+
+def test_a_plugin_sees_the_same_as_under_the_reference(rich, target, show, reference_show):
+    topics = ("fields", "event", "attr", "ip", "insn", "code")
+    theirs = shown(perf, reference_show, rich, *topics)
+    assert len(theirs) > 600
+    assert shown(singe, reference_show, rich, *topics) == theirs
+    assert shown(singe, show, rich, *topics) == theirs
+
+
+@pytest.mark.parametrize("topic", ["addr", "address"])
+def test_other_addresses_match_the_reference(rich, target, show, topic):
+    # A label without a size, such as _DYNAMIC, names only its own address in singe.
+    wanted = re.compile(rf"NULL$|dso={target} .*sym=(table|main|\w+_caller)$")
+    pairs = zip(shown(singe, show, rich, topic), shown(perf, show, rich, topic), strict=True)
+    compared = [(ours, theirs) for ours, theirs in pairs if wanted.search(theirs)]
+    assert sum(str(target) in theirs for _, theirs in compared) > 50
+    assert [ours for ours, _ in compared] == [theirs for _, theirs in compared]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "amd-branch-spec.data",
+        "armv7-six-events.data",
+        "group-leader-sampling.data",
+        "lbr-raw-callchain.data",
+        "mem-loads.data",
+        "mem-weight-struct.data",
+        "pipe-uprobe.data",
+        "sched-switch-dwarf-zstd.data",
+    ],
+)
+def test_fields_of_public_recordings_match_the_reference(show, name):
+    path = public_recording(name)
+    ours = shown(singe, show, path, "fields", "event", "attr")
+    assert ours and ours == shown(perf, show, path, "fields", "event", "attr")
+
+
+@pytest.mark.parametrize(
+    "name", ["pipe-unaligned-records.data", "lbr-raw-callchain.data", "pipe-uprobe.data"]
+)
+def test_arrays_are_aligned(show, name):
+    assert set(shown(singe, show, public_recording(name), "alignment")) == {"> alignment 0"}
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_every_field_comes_in_this_machine_s_byte_order(show, tmp_path, order):
+    def pack(form, *numbers):
+        return struct.pack(order + form, *numbers)
+
+    def wrap(kind, body):
+        return pack("IHH", kind, 2, 8 + len(body)) + body
+
+    # IP to ADDR, CALLCHAIN to BRANCH_STACK, DATA_SRC, TRANSACTION, PHYS_ADDR, CGROUP to WEIGHT_STRUCT.
+    sample_type = 0xF | 0xFE0 | 1 << 15 | 1 << 17 | 1 << 19 | 0xF << 21
+    attr = pack("IIQQQ", 1, 128, 0, 1, sample_type).ljust(128, b"\0")
+    mispredicted = 1 if order == "<" else 1 << 63
+    sample = (
+        pack("QIIQQQQIIQ", 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0, 0x19)
+        + pack("3Q", 2, 0x21, 0x22)
+        + pack("I4s", 4, b"\1\2\3\4")
+        + pack("4Q", 1, 0x31, 0x32, mispredicted)
+        + pack("7Q", 0x0043_0042_00000041, 0x44, 0x45, 0x46, 0x47, 0x48, 0x49)
+    )
+    # The short record puts the sample off its alignment.
+    records = wrap(64, attr + pack("Q", 0x16)) + wrap(68, bytes(4)) + wrap(9, sample)
+    (tmp_path / "made.data").write_bytes(pack("QQ", 0x32454C4946524550, 16) + records)
+
+    fields, alignment, attributes = shown(singe, show, "made.data", "fields", "alignment", "attr")
+    expected = values(
+        "ip=11 pid=12 tid=13 time=14 addr=15 id=16 stream_id=17 cpu=18 period=19 chain=21,22, "
+        "raw=01020304 weight=41 ins_lat=42 p_stage_cyc=43 data_src=44 transaction=45 phys_addr=46 "
+        f"cgroup=47 data_page_size=48 code_page_size=49 brstack={struct.pack('3Q', 49, 50, 1).hex()}"
+    )
+    assert {name: values(fields)[name] for name in expected} == expected
+    assert alignment == "> alignment 0"
+    assert values(attributes)["bytes"].startswith(
+        struct.pack("IIQQQ", 1, 128, 0, 1, sample_type).hex()
+    )
+
+
+def test_symbols_and_code_are_the_binary_s(flat, target, show):
+    sizes = {
+        words[3]: int(words[1], 16)
+        for words in map(str.split, run("nm", "-S", target).stdout.splitlines())
+        if len(words) == 4
+    }
+    contents = target.read_bytes()
+    bindings = {}
+    for place, instruction, code in by_sample(shown(singe, show, flat, "ip", "insn", "code"), 3):
+        if place["dso"] == str(target) and place["sym"].endswith("_spin"):
+            bindings[place["sym"]] = int(place["sym_binding"])
+            start, end, offset = (int(place[name], 16) for name in ("sym_start", "sym_end", "addr"))
+            assert (end - start, offset - start) == (sizes[place["sym"]], int(place["symoff"], 16))
+            assert code["bytes"] == contents[offset : offset + 40].hex()
+            assert instruction["bytes"] and code["bytes"].startswith(instruction["bytes"])
+    assert bindings == {f"{name}_spin": binding for binding, name in enumerate(SPINNERS)}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_source_lines_are_the_true_ones(show, tmp_path, compiler):
+    flags = ("-O2", "-g", *(["-fno-ipa-icf"] if compiler == "gcc" else []))
+    program = build(tmp_path / "optimised", SOURCE, compiler=compiler, flags=flags)
+    samples = by_sample(shown(singe, show, record("o.data", program), "ip", "line"), 2)
+    for spinner in SPINNERS:
+        lines = [line for place, line in samples if place["sym"] == f"{spinner}_spin"]
+        right = lines.count({"number": str(line_of(spinner)), "path": str(SOURCE)})
+        assert right > 0.9 * len(lines)
+
+
+def test_a_faulting_address_names_its_variable(rich, show):
+    names = [values(line).get("sym") for line in shown(singe, show, rich, "addr")]
+    assert names.count("table") >= 60
+
+
+def test_nothing_is_looked_up_until_it_is_asked_for(show, tmp_path):
+    program = build(tmp_path / "bare", SOURCE, flags=("-O0",))
+    command = ("script", "-i", record("bare.data", program), "-F", "time")
+    assert str(program) not in singe(*command, *dlfilter(show, "fields", "ip")).stderr
+    assert str(program) in singe(*command, *dlfilter(show, "line")).stderr
