@@ -1,12 +1,12 @@
 // arm64 through Capstone, which gives only the text: control flow and addresses are read from the
 // encoding, so they are right with any version of the library.
+#include "arch/arm64.h"
 #include "arch/backend.h"
 #include "base/cursor.h"
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>
 
-#define INSTRUCTION_SIZE 4
 #define PAGE_BITS 12
 
 #define QUOTE(word) #word
@@ -59,22 +59,16 @@ static const struct encoding {
     {0, 0, FLOW_NEXT, DISTANCE_NONE},
 };
 
-static uint64_t signed_field(uint32_t word, unsigned lowest, unsigned width)
-{
-    uint64_t sign = UINT64_C(1) << (width - 1);
-    return ((word >> lowest & (2 * sign - 1)) ^ sign) - sign;
-}
-
 static uint64_t referenced_address(uint32_t word, enum distance distance, uint64_t address)
 {
-    uint64_t split = signed_field(word, 5, 19) << 2 | (word >> 29 & 3);
+    uint64_t split = (uint64_t)signed_field(word, 5, 19) << 2 | (word >> 29 & 3);
     switch (distance) {
     case DISTANCE_WORDS_26:
-        return address + signed_field(word, 0, 26) * INSTRUCTION_SIZE;
+        return address + (uint64_t)signed_field(word, 0, 26) * ARM64_INSTRUCTION_SIZE;
     case DISTANCE_WORDS_19:
-        return address + signed_field(word, 5, 19) * INSTRUCTION_SIZE;
+        return address + (uint64_t)signed_field(word, 5, 19) * ARM64_INSTRUCTION_SIZE;
     case DISTANCE_WORDS_14:
-        return address + signed_field(word, 5, 14) * INSTRUCTION_SIZE;
+        return address + (uint64_t)signed_field(word, 5, 14) * ARM64_INSTRUCTION_SIZE;
     case DISTANCE_BYTES:
         return address + split;
     case DISTANCE_PAGES:
@@ -83,6 +77,16 @@ static uint64_t referenced_address(uint32_t word, enum distance distance, uint64
         break;
     }
     return 0;
+}
+
+void arm64_find_flow(uint32_t word, struct instruction *instruction)
+{
+    const struct encoding *encoding = encodings;
+    while ((word & encoding->mask) != encoding->value)
+        encoding++;
+    instruction->flow = (uint8_t)encoding->flow;
+    instruction->reference = encoding->distance ? REFERENCE_DIRECT : REFERENCE_NONE;
+    instruction->referenced = referenced_address(word, encoding->distance, instruction->address);
 }
 
 static void spell(const cs_insn *decoded, struct instruction *instruction, struct buffer *text)
@@ -110,7 +114,7 @@ static void decode(struct decoder *base, const uint8_t *code, size_t size,
     struct arm64_decoder *decoder = (struct arm64_decoder *)base;
     struct cursor cursor = cursor_over(code, size, __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__);
     uint32_t word = cursor_u32(&cursor);
-    instruction->size = (uint8_t)MIN(size, (size_t)INSTRUCTION_SIZE);
+    instruction->size = (uint8_t)MIN(size, (size_t)ARM64_INSTRUCTION_SIZE);
 
     uint64_t address = instruction->address;
     if (cursor.failed ||
@@ -119,12 +123,7 @@ static void decode(struct decoder *base, const uint8_t *code, size_t size,
         return;
     }
 
-    const struct encoding *encoding = encodings;
-    while ((word & encoding->mask) != encoding->value)
-        encoding++;
-    instruction->flow = (uint8_t)encoding->flow;
-    instruction->reference = encoding->distance ? REFERENCE_DIRECT : REFERENCE_NONE;
-    instruction->referenced = referenced_address(word, encoding->distance, instruction->address);
+    arm64_find_flow(word, instruction);
     spell(decoder->decoded, instruction, text);
 }
 

@@ -1,4 +1,5 @@
 // The few encodings that matter here are plain bit fields, so they are read directly.
+#include "arch/arm64.h"
 #include "arch/frame_effect.h"
 
 #include <endian.h>
@@ -18,17 +19,6 @@ static uint32_t word_at(const uint8_t *bytes)
     uint32_t word;
     memcpy(&word, bytes, SIZE);
     return le32toh(word);
-}
-
-static uint32_t field(uint32_t word, unsigned lowest, unsigned width)
-{
-    return word >> lowest & ((1U << width) - 1);
-}
-
-static int64_t signed_field(uint32_t word, unsigned lowest, unsigned width)
-{
-    int64_t sign = INT64_C(1) << (width - 1);
-    return (field(word, lowest, width) ^ sign) - sign;
 }
 
 // Register 31 is the stack pointer in some places, and zero in the others.

@@ -1,4 +1,5 @@
 #include "arch/backend.h"
+#include "arch/semantics.h"
 
 #include <elf.h>
 
@@ -16,6 +17,13 @@ struct error *decoder_create(uint16_t machine, enum syntax syntax, struct decode
                             "'singe report -s srcline' shows the hot lines",
                             machine);
     }
+}
+
+const struct architecture *architecture_of(uint16_t machine)
+{
+    return machine == EM_X86_64    ? &x86_64_architecture
+           : machine == EM_AARCH64 ? &arm64_architecture
+                                   : NULL;
 }
 
 void decoder_destroy(struct decoder *decoder)

@@ -8,7 +8,7 @@ struct x86_decoder {
     enum syntax syntax;
 };
 
-static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+enum flow x86_flow(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->meta.category) {
     case ZYDIS_CATEGORY_UNCOND_BR:
@@ -25,8 +25,8 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static bool decode_one(const ZydisDecoder *zydis, const uint8_t *code, size_t size,
-                       struct x86_instruction *x86)
+bool x86_decode(const ZydisDecoder *zydis, const uint8_t *code, size_t size,
+                struct x86_instruction *x86)
 {
     ZydisDecoderContext context;
     ZydisDecodedInstruction *decoded = &x86->decoded;
@@ -44,7 +44,7 @@ static bool decode_one(const ZydisDecoder *zydis, const uint8_t *code, size_t si
 static bool decode_waiting(const ZydisDecoder *zydis, const uint8_t *code, size_t size,
                            struct x86_instruction *x86)
 {
-    if (*code != FWAIT || !decode_one(zydis, code + 1, size - 1, x86))
+    if (*code != FWAIT || !x86_decode(zydis, code + 1, size - 1, x86))
         return false;
     switch (x86->decoded.mnemonic) {
     case ZYDIS_MNEMONIC_FNCLEX:
@@ -66,12 +66,12 @@ static void decode(struct decoder *base, const uint8_t *code, size_t size,
     struct x86_instruction x86;
     x86.syntax = decoder->syntax;
     x86.waits = decode_waiting(&decoder->zydis, code, size, &x86);
-    if (!x86.waits && !decode_one(&decoder->zydis, code, size, &x86)) {
+    if (!x86.waits && !x86_decode(&decoder->zydis, code, size, &x86)) {
         instruction->flow = FLOW_UNKNOWN;
         instruction->size = x86_unknown_size(&decoder->zydis, code, size);
         return;
     }
-    instruction->flow = (uint8_t)flow_of(&x86.decoded);
+    instruction->flow = (uint8_t)x86_flow(&x86.decoded);
     instruction->size = (uint8_t)(x86.decoded.length + x86.waits);
 
     size_t start = text->count;

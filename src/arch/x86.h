@@ -29,6 +29,12 @@ static inline bool x86_is_64_bit(const struct x86_instruction *x86)
     return x86->decoded.machine_mode == ZYDIS_MACHINE_MODE_LONG_64;
 }
 
+// Sets `decoded` and `operands`. False if the bytes are no instruction.
+bool x86_decode(const ZydisDecoder *zydis, const uint8_t *code, size_t size,
+                struct x86_instruction *x86);
+
+enum flow x86_flow(const ZydisDecodedInstruction *decoded);
+
 // Sets `shown` and `memory`.
 void x86_choose_operands(struct x86_instruction *x86);
 
