@@ -11,6 +11,7 @@ layers = [
   'unwind',
   'symbolize',
   'code',
+  'datatype',
   'profile',
   'analysis',
   'plugin',

@@ -418,7 +418,6 @@ const struct architecture arm64_architecture = {
     .results = {0, 1},
     .stack_pointer = SP,
     .frame_pointer = 29,
-    .sampled_pc = 32,
     .sampled_registers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                           16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
 };

@@ -71,7 +71,8 @@ struct semantics {
     uint8_t flow;    // An enum flow. An instruction that always traps is a FLOW_RETURN.
     uint8_t pointer; // Where an indirect jump or call finds its target; else REGISTER_NONE.
     bool is_padding : 1;
-    bool fuses : 1; // A conditional jump that follows may retire with it, as one operation.
+    bool repeats : 1; // As `rep movs` does.
+    bool fuses : 1;   // A conditional jump that follows may retire with it, as one operation.
 };
 
 // An instruction set with its calling convention.
@@ -86,8 +87,7 @@ struct architecture {
     uint8_t frame_pointer;
     int8_t entry_stack_offset; // The stack pointer at a function's entry, from the CFA.
     int8_t canary_offset;      // Of the stack protector's word from the thread pointer, or 0.
-    uint8_t sampled_pc;        // This and the next are in perf's numbering.
-    uint8_t sampled_registers[REGISTER_COUNT];
+    uint8_t sampled_registers[REGISTER_COUNT]; // The number that perf has for each.
 };
 
 extern const struct architecture x86_64_architecture, arm64_architecture;

@@ -252,6 +252,9 @@ static void describe(const uint8_t *code, size_t size, uint64_t address, struct 
     *meaning = semantics_blank(address, x86.decoded.length);
     meaning->is_padding =
         x86.decoded.mnemonic == ZYDIS_MNEMONIC_NOP || x86.decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
+    meaning->repeats = x86_is_string(&x86) &&
+                       x86.decoded.attributes &
+                           (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
     if (!meaning->is_padding) {
         describe_operands(&x86, meaning);
         describe_operations(&x86, meaning);
@@ -271,6 +274,5 @@ const struct architecture x86_64_architecture = {
     .frame_pointer = RBP,
     .entry_stack_offset = -WORD,
     .canary_offset = 0x28,
-    .sampled_pc = 8,
     .sampled_registers = {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23},
 };

@@ -1,0 +1,47 @@
+// Finds what lies at an offset in a type, when the offset may hold an index that is not known.
+#pragma once
+
+#include "base/buffer.h"
+#include "dwarf/type.h"
+
+// A byte of an object, or of one of a row of them: `offset` plus some multiple of `stride`.
+struct position {
+    const struct type *type;
+    int64_t offset;
+    uint32_t stride; // 0 if the offset is exact.
+};
+
+// Brings a position into the form that `struct access` describes, and leaves it a stride only if
+// it is in a member array. False if it may be outside the type, or in either of two fields.
+MUST_CHECK bool position_settle(struct position *position);
+
+// The rest take a settled position.
+
+// Whether an object of type `part` starts `distance` bytes before it, within its type.
+bool position_is_in(struct position position, const struct type *part, int64_t distance);
+
+// The type of the pointer that starts there. NULL if there is none, if a union holds different
+// ones, or if its type is known to be a disguise.
+const struct type *position_pointer(struct position position);
+
+// Appends the path of the field that an access of `size` bytes touches. Where the members of a
+// union or bit-fields cannot be told apart it ends in all of them: "flags.busy|dirty".
+void position_add_path(struct position position, size_t size, struct buffer *path);
+
+static inline bool type_has_members(const struct type *type)
+{
+    return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+static inline bool type_is_scalar(const struct type *type)
+{
+    return type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT || type->kind == TYPE_POINTER;
+}
+
+static inline uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+// The largest stride that has all multiples of both.
+uint32_t common_stride(uint64_t a, uint64_t b);

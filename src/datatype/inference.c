@@ -1,0 +1,200 @@
+#include "datatype/inference.h"
+
+// Past these, each block is taken by itself, with what the variables say and no more.
+#define BLOCK_LIMIT 32768
+#define SWEEP_LIMIT 48
+
+#define PENDING_LIMIT 16
+
+enum progress {
+    BLOCK_UNSEEN,
+    BLOCK_CHANGED,
+    BLOCK_SETTLED,
+    BLOCK_REPORTED,
+};
+
+static void flow_into(struct inference *inference, uint32_t from, uint32_t to)
+{
+    struct machine *machine = &inference->machine;
+    const struct flow_graph *graph = machine->graph;
+    struct state *state = &inference->states.items[to];
+    uint8_t *progress = &inference->progress.items[to];
+    bool closes_loop = flow_graph_is_back_edge(graph, from, to);
+    if (*progress == BLOCK_UNSEEN ||
+        (graph->blocks.items[to].predecessor_count == 1 && !closes_loop)) {
+        if (*progress == BLOCK_UNSEEN || memcmp(state, &machine->state, sizeof(*state)) != 0)
+            *progress = BLOCK_CHANGED;
+        *state = machine->state;
+        return;
+    }
+    for (uint32_t i = 0; i < REGISTER_COUNT + machine->slot_count; i++) {
+        uint32_t id = state->cells[i];
+        if (id == machine->state.cells[i])
+            continue;
+        struct value joined = value_join(machine->image, machine->values.keys.items[id],
+                                         machine_cell(machine, i), closes_loop);
+        if (memcmp(&joined, &machine->values.keys.items[id], sizeof(joined)) != 0) {
+            state->cells[i] = machine_intern(machine, joined);
+            *progress = BLOCK_CHANGED;
+        }
+    }
+}
+
+// An indirect jump right after the frame is taken down leaves the function.
+static bool is_tail_call(const struct machine *machine, const struct block *block)
+{
+    const struct architecture *architecture = machine->graph->architecture;
+    struct value stack = machine_cell(machine, architecture->stack_pointer);
+    if (stack.kind != VALUE_FRAME || stack.offset != architecture->entry_stack_offset)
+        return false;
+    for (uint32_t i = block->first; i < block->first + block->count; i++)
+        if (machine->graph->instructions.items[i].written &
+            register_bit(architecture->stack_pointer))
+            return true;
+    return false;
+}
+
+static void run_block(struct inference *inference, uint32_t id)
+{
+    struct machine *machine = &inference->machine;
+    const struct flow_graph *graph = machine->graph;
+    const struct block *block = &graph->blocks.items[id];
+    inference->progress.items[id] = BLOCK_SETTLED;
+    machine_enter_block(machine, &inference->states.items[id]);
+    for (uint32_t i = block->first; i < block->first + block->count; i++) {
+        machine_bind(machine, i);
+        machine_execute(machine, i);
+    }
+    for (uint32_t i = 0; i < block->successor_count; i++) {
+        uint32_t next = graph->links.items[block->successors + i];
+        if (next != graph->stray_junction || !is_tail_call(machine, block))
+            flow_into(inference, id, next);
+    }
+}
+
+// False if there is no fixed point within the limits.
+static bool propagate(struct inference *inference)
+{
+    const struct flow_graph *graph = inference->machine.graph;
+    if (graph->blocks.count > BLOCK_LIMIT)
+        return false;
+    inference->states.count = 0;
+    vec_reserve(&inference->states, graph->blocks.count);
+    struct state *states = inference->states.items;
+    uint8_t *progress = inference->progress.items;
+    states[graph->entry] = inference->machine.state;
+    progress[graph->entry] = BLOCK_CHANGED;
+
+    for (int sweep = 0; sweep < SWEEP_LIMIT; sweep++) {
+        bool is_settled = true;
+        vec_each(id, &graph->order) {
+            // A landing pad starts with nothing that could spoil the code that it rejoins.
+            if (progress[*id] == BLOCK_UNSEEN)
+                array_each(cell, states[*id].cells)
+                    *cell = UNREACHED_ID;
+            if (progress[*id] != BLOCK_SETTLED) {
+                run_block(inference, *id);
+                is_settled = false;
+            }
+        }
+        if (is_settled)
+            return true;
+    }
+    return false;
+}
+
+// An access whose pointer may yet get a type further down its block: a variable's range often
+// starts only after the first stores to what malloc() returned.
+struct pending {
+    uint32_t instruction;
+    struct lineage address;
+};
+
+struct pendings {
+    struct pending items[PENDING_LIMIT];
+    size_t count;
+};
+
+static void add_pending(const struct machine *machine, struct pendings *pendings,
+                        uint32_t instruction)
+{
+    struct sum address = machine->graph->instructions.items[instruction].memory.address;
+    if (address.base >= REGISTER_COUNT || address.index != REGISTER_NONE ||
+        pendings->count == PENDING_LIMIT)
+        return;
+    struct lineage lineage = machine->lineages[address.base];
+    lineage.offset = wrapping_add(lineage.offset, address.constant);
+    pendings->items[pendings->count++] = (struct pending){instruction, lineage};
+}
+
+static bool resolve_pending(struct inference *inference, const struct pending *pending)
+{
+    const struct machine *machine = &inference->machine;
+    for (uint8_t number = 0; number < REGISTER_COUNT; number++) {
+        const struct lineage *lineage = &machine->lineages[number];
+        if (lineage->source != pending->address.source ||
+            lineage->factor != pending->address.factor)
+            continue;
+        struct value pointer = machine_cell(machine, number);
+        if (pointer.kind != VALUE_POINTER || !type_has_members(pointer.type))
+            continue;
+        pointer.offset = wrapping_add(pointer.offset,
+                                      wrapping_subtract(pending->address.offset, lineage->offset));
+        struct finding finding = machine_find(machine, pending->instruction, pointer);
+        if (finding.outcome == ACCESS_OK) {
+            inference->findings.items[pending->instruction] = finding;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void report_block(struct inference *inference, const struct block *block,
+                         const struct state *state)
+{
+    struct machine *machine = &inference->machine;
+    struct pendings pendings = {0};
+    machine_enter_block(machine, state);
+    for (uint32_t i = block->first; i < block->first + block->count; i++) {
+        machine_bind(machine, i);
+        for (size_t p = pendings.count; p--;)
+            if (resolve_pending(inference, &pendings.items[p]))
+                pendings.items[p] = pendings.items[--pendings.count];
+
+        const struct semantics *meaning = &machine->graph->instructions.items[i];
+        struct finding *finding = &inference->findings.items[i];
+        if (touches_memory(meaning)) {
+            *finding = machine_find(machine, i, machine_address(machine, meaning));
+            if (finding->outcome >= ACCESS_NO_VARIABLE)
+                add_pending(machine, &pendings, i);
+        }
+        machine_execute(machine, i);
+    }
+}
+
+void inference_run(struct inference *inference, struct image *image, const struct flow_graph *graph,
+                   const struct function_variables *function, const u32_vec *wanted)
+{
+    static const struct state nothing_known;
+    machine_start(&inference->machine, image, graph, function);
+    inference->progress.count = inference->findings.count = 0;
+    uint8_t *progress = vec_extend(&inference->progress, graph->blocks.count);
+    vec_extend(&inference->findings, graph->instructions.count);
+    bool has_states = propagate(inference);
+    vec_each(instruction, wanted) {
+        uint32_t id = graph->block_ids.items[*instruction];
+        if (progress[id] != BLOCK_REPORTED)
+            report_block(inference, &graph->blocks.items[id],
+                         has_states && progress[id] == BLOCK_SETTLED ? &inference->states.items[id]
+                                                                     : &nothing_known);
+        progress[id] = BLOCK_REPORTED;
+    }
+}
+
+void inference_deinit(struct inference *inference)
+{
+    machine_deinit(&inference->machine);
+    vec_deinit(&inference->states);
+    vec_deinit(&inference->progress);
+    vec_deinit(&inference->findings);
+}

@@ -1,0 +1,18 @@
+// Carries types through a function's flow graph to a fixed point, and finds what each of its
+// instructions touches.
+#pragma once
+
+#include "datatype/machine.h"
+
+// Starts zeroed, and can be run again and again.
+struct inference {
+    struct machine machine;
+    VEC(struct state) states;     // At the start of each block.
+    VEC(uint8_t) progress;        // For each block.
+    VEC(struct finding) findings; // For each instruction that touches memory.
+};
+
+// Only the blocks that hold a `wanted` instruction get their findings.
+void inference_run(struct inference *inference, struct image *image, const struct flow_graph *graph,
+                   const struct function_variables *function, const u32_vec *wanted);
+void inference_deinit(struct inference *inference);

@@ -1,0 +1,88 @@
+// Runs one function's instructions on what is known of the registers and of the frame's slots.
+#pragma once
+
+#include "base/id_table.h"
+#include "datatype/bindings.h"
+#include "datatype/value.h"
+
+// Slots get a cell as pointers are first stored in them. Any more than this are not followed.
+#define SLOT_LIMIT 96
+#define CELL_COUNT (REGISTER_COUNT + SLOT_LIMIT)
+
+// The ids of two values that every function has.
+enum {
+    UNKNOWN_ID,
+    UNREACHED_ID,
+};
+
+// The id of a value for each register, and then for each slot.
+struct state {
+    uint32_t cells[CELL_COUNT];
+};
+
+// Within a block, a register holds `factor` times some value that has no other name than `source`,
+// plus `offset`. This tells copies of one pointer, and that `8 * (4 * i + i)` is a multiple of 40.
+struct lineage {
+    uint32_t source;
+    int32_t factor;
+    int64_t offset;
+};
+
+// What an address turned out to be.
+struct finding {
+    struct position position; // Settled, for ACCESS_OK.
+    const char *variable;
+    enum access_outcome outcome;
+};
+
+// Starts zeroed, and can be started again and again.
+struct machine {
+    struct image *image;
+    const struct flow_graph *graph;
+    const struct function_variables *function;
+    uint64_t lowest_address; // A constant from here up is an address. UINT64_MAX if none is.
+    struct bindings bindings;
+    ID_TABLE(struct value) values;
+    int64_t slot_offsets[SLOT_LIMIT];
+    uint32_t slot_count;
+
+    struct state state;
+    struct lineage lineages[REGISTER_COUNT];
+    uint32_t source_count;
+};
+
+// Leaves the machine in the state of the function's entry.
+void machine_start(struct machine *machine, struct image *image, const struct flow_graph *graph,
+                   const struct function_variables *function);
+void machine_deinit(struct machine *machine);
+
+void machine_enter_block(struct machine *machine, const struct state *state);
+
+// Each instruction takes these two steps: what the variables say before it, then what it does.
+void machine_bind(struct machine *machine, uint32_t instruction);
+void machine_execute(struct machine *machine, uint32_t instruction);
+
+// The address of an instruction's memory operand, between the two steps.
+struct value machine_address(const struct machine *machine, const struct semantics *meaning);
+
+// What `instruction` finds at `address`. (finding.c)
+struct finding machine_find(const struct machine *machine, uint32_t instruction,
+                            struct value address);
+
+// A pointer into the variable that holds a frame address, or unknown. (finding.c)
+struct value machine_frame_variable(const struct machine *machine, uint32_t instruction,
+                                    struct value address);
+
+// What a register holds once a variable says that it holds `declared`. (finding.c)
+struct value machine_refine(const struct machine *machine, uint32_t instruction, struct value value,
+                            struct value declared);
+
+static inline struct value machine_cell(const struct machine *machine, uint32_t cell)
+{
+    return machine->values.keys.items[machine->state.cells[cell]];
+}
+
+static inline uint32_t machine_intern(struct machine *machine, struct value value)
+{
+    return id_table_intern(&machine->values, &value);
+}
