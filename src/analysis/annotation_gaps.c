@@ -1,6 +1,7 @@
 #include "analysis/annotation_gaps.h"
 
 #include "base/file.h"
+#include "base/parse.h"
 
 // Reads "ACTION SUBJECT[ and N more] of BINARY: REASON".
 struct gap {
@@ -43,6 +44,12 @@ void annotation_gaps_check_code(struct annotation_gaps *gaps, const struct annot
     }
 }
 
+// A header's time is that of its package or its installation, and says nothing of what was built.
+static bool is_system_header(const char *path)
+{
+    return after_prefix(path, "/usr/include/") || after_prefix(path, "/usr/lib/");
+}
+
 static bool changed_after(const struct source_file *file, const char *path)
 {
     struct stat status;
@@ -57,7 +64,8 @@ static void check_file(struct annotation_gaps *gaps, const struct image *image,
         note(gaps, image,
              (struct finding){"cannot show", name, file->error->message,
                               "--prefix and --prefix-strip say where the source is"});
-    else if (changed_after(file, image_path(image)) || changed_after(file, recording->path))
+    else if (!is_system_header(file->path) &&
+             (changed_after(file, image_path(image)) || changed_after(file, recording->path)))
         note(gaps, image,
              (struct finding){"the lines shown may be wrong for", name,
                               "the source is newer than the binary or the recording",

@@ -22,6 +22,20 @@ void notices_add_item(struct notices *notices, const char *heading, const char *
     notices_add(notices, "%s%c%s", heading, BEFORE_ITEM, item);
 }
 
+void notices_withdraw(struct notices *notices, const struct notices *unwanted)
+{
+    struct string_pool kept = {0};
+    pthread_mutex_lock(&notices->lock);
+    for (uint32_t id = 0; id < notices->texts.strings.count; id++) {
+        const char *text = string_pool_get(&notices->texts, id);
+        if (id < notices->drained || string_pool_find(&unwanted->texts, text) == NO_ID)
+            string_pool_intern(&kept, text);
+    }
+    string_pool_deinit(&notices->texts);
+    notices->texts = kept;
+    pthread_mutex_unlock(&notices->lock);
+}
+
 // Passes on the first of the sorted texts, with any that share its heading. Returns how many.
 static size_t pass_on_line(const char *const *texts, size_t count, void (*receive)(const char *))
 {

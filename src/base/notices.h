@@ -18,6 +18,9 @@ PRINTF_LIKE(2) void notices_add(struct notices *notices, const char *format, ...
 // Notices with one heading are shown as one line, which names the first few items.
 void notices_add_item(struct notices *notices, const char *heading, const char *item);
 
+// Takes back those of `unwanted`'s notices that have not been passed on. They may be added again.
+void notices_withdraw(struct notices *notices, const struct notices *unwanted);
+
 // Passes on the notices added since the last call, sorted, so that thread timing does not show.
 void notices_drain(struct notices *notices, void (*receive)(const char *text));
 

@@ -187,6 +187,8 @@ static struct error *run(const void *values, struct invocation *invocation)
 
     AUTO(hot_functions_deinit) struct hot_functions functions = {0};
     TRY(hot_functions_select(&functions, &session.profile, &options.query));
+    if (options.query.name) // It was found, so the names that other code lacks do not matter.
+        image_set_withdraw_gaps(session.profile.images);
 
     AUTO(printer_deinit) struct printer printer = {&options, options.session.format == FORMAT_JSON};
     TRY((printer.is_json ? print_document : print_functions)(&printer, &session, &functions));

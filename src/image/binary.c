@@ -225,5 +225,5 @@ const struct image_kind binary_kind = {
     .set_names = set_names,
     .find_binary = binary_find,
     .load_symbols = binary_load_symbols,
-    .debug_remedy = "install its debug package, or use a build made with -g",
+    .debug_remedy = "install their debug packages, or build with -g",
 };

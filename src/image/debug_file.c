@@ -112,7 +112,7 @@ static struct error *open_dwarf(struct image *image)
     TRY(binary_open(&image->binary, &binary));
     AUTO_ELF struct elf_file *file = debug_file_find(image, binary, DEBUG_DWARF);
     if (!file)
-        return error_create("it has no debug information; %s", image->kind->debug_remedy);
+        return NULL;
     image->debug_path = xstrdup(file->path);
     struct debug_info_options options = {
         .jobs = image->set->jobs,
@@ -127,11 +127,6 @@ static struct error *open_dwarf(struct image *image)
 
 void debug_file_open_dwarf(struct image *image)
 {
-    if (!image_binary(image)->path) {
-        image_explain_absence(image);
-        return;
-    }
-    AUTO(error_destroyp) struct error *error = open_dwarf(image);
-    if (error)
-        image_explain(image, "no source lines for %s: %s", image->path, error->message);
+    if (image_binary(image)->path)
+        image->debug_fault = open_dwarf(image);
 }

@@ -17,5 +17,5 @@ bool debug_file_holds(const struct elf_file *file, enum debug_content content);
 struct elf_file *debug_file_find(struct image *image, const struct elf_file *binary,
                                  enum debug_content content);
 
-// Sets the image's `debug_info`, or explains why not.
+// Sets the image's `debug_info`, or its `debug_fault`, or neither if it has no DWARF.
 void debug_file_open_dwarf(struct image *image);

@@ -20,15 +20,38 @@ const struct mapped_file *image_mapped_file(const struct image *image)
     return &image->file;
 }
 
+static bool take_turn_to_explain(struct image *image)
+{
+    return !atomic_load(&image->explained) && !atomic_exchange(&image->explained, true);
+}
+
 void image_explain(struct image *image, const char *format, ...)
 {
-    if (atomic_load(&image->explained) || atomic_exchange(&image->explained, true))
+    if (!take_turn_to_explain(image))
         return;
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *text = xvformat(format, arguments);
     va_end(arguments);
     notices_add(image->set->notices, "%s", text);
+    notices_add(&image->set->gaps, "%s", text);
+}
+
+void image_explain_among(struct image *image, const char *heading)
+{
+    if (!take_turn_to_explain(image))
+        return;
+    notices_add_item(image->set->notices, heading, image->path);
+    notices_add_item(&image->set->gaps, heading, image->path);
+}
+
+// For a binary that is there, but was built or packaged without something.
+static void explain_lack(struct image *image, const char *lack)
+{
+    if (atomic_load(&image->explained))
+        return;
+    AUTO_FREE char *heading = xformat("%s (%s)", lack, image->kind->debug_remedy);
+    image_explain_among(image, heading);
 }
 
 // Most files of another machine's recording are absent for one reason, so they share a line.
@@ -53,8 +76,8 @@ void image_explain_absence(struct image *image)
     const char *heading = shared_heading(image);
     if (!heading)
         image_explain(image, "%s", image->absence->message);
-    else if (!atomic_exchange(&image->explained, true))
-        notices_add_item(image->set->notices, heading, image->path);
+    else
+        image_explain_among(image, heading);
 }
 
 const struct binary *image_binary(struct image *image)
@@ -99,8 +122,7 @@ const struct symbol *image_find_symbol(struct image *image, uint64_t address)
 {
     const struct symbol *symbol = look_up(image, address);
     if (!symbol && image->stripped)
-        image_explain(image, "%s is stripped, so some of its code has no names; %s", image->path,
-                      image->kind->debug_remedy);
+        explain_lack(image, "no names for some code in stripped binaries");
     return symbol;
 }
 
@@ -148,7 +170,7 @@ const char *image_name_address(struct image *image, uint64_t address, uint64_t *
     return image_symbol_name(image, symbol);
 }
 
-struct debug_info *image_debug_info(struct image *image)
+static struct debug_info *debug_info_of(struct image *image)
 {
     if (once_begin(&image->debug_info_once)) {
         debug_file_open_dwarf(image);
@@ -157,25 +179,50 @@ struct debug_info *image_debug_info(struct image *image)
     return image->debug_info;
 }
 
+static void explain_debug_info(struct image *image, const char *wanted)
+{
+    if (!image->binary.path) {
+        image_explain_absence(image);
+    } else if (image->debug_fault) {
+        image_explain(image, "no %s for %s: %s", wanted, image->path, image->debug_fault->message);
+    } else {
+        AUTO_FREE char *lack = xformat("no %s for binaries without debug information", wanted);
+        explain_lack(image, lack);
+    }
+}
+
+struct debug_info *image_debug_info(struct image *image)
+{
+    if (!debug_info_of(image))
+        explain_debug_info(image, "types");
+    return image->debug_info;
+}
+
 void image_find_lines(struct image *image, const uint64_t *addresses, size_t count,
                       struct source_line *lines)
 {
-    if (image->kind->find_line)
+    if (image->kind->find_line) {
         for (size_t i = 0; i < count; i++)
             lines[i] = image->kind->find_line(image, addresses[i]);
-    else if (count && image_debug_info(image))
+    } else if (count && debug_info_of(image)) {
         debug_info_find_lines(image->debug_info, addresses, count, lines);
-    else if (count)
+    } else if (count) {
         memset(lines, 0, count * sizeof(*lines));
+        explain_debug_info(image, "source lines");
+    }
 }
 
 void image_find_inlines(struct image *image, const uint64_t *addresses, size_t count,
                         const struct inlined_call **calls)
 {
-    if (count && !image->kind->find_line && image_debug_info(image))
+    if (count && !image->kind->find_line && debug_info_of(image)) {
         debug_info_find_inlines(image->debug_info, addresses, count, calls);
-    else if (count)
+    } else if (count) {
         memset(calls, 0, count * sizeof(const struct inlined_call *));
+        // Inlined frames are sought unasked, and few machines have the kernel's debug package.
+        if (image->file.kind == MAPPED_FILE)
+            explain_debug_info(image, "inlined frames");
+    }
 }
 
 uint16_t image_machine(struct image *image)

@@ -37,6 +37,10 @@ void image_set_destroy(struct image_set *set);
 // outlive the set. No other thread may be using the set.
 void image_set_add(struct image_set *set, const struct mapped_file *file);
 
+// Takes back what has been said of missing files and names, for when they prove not to matter.
+// Warnings that a name may be wrong stay. No other thread may be using the set.
+void image_set_withdraw_gaps(struct image_set *set);
+
 size_t image_set_count(const struct image_set *set);
 struct image *image_set_get(const struct image_set *set, uint32_t id);
 

@@ -71,6 +71,7 @@ static void image_destroy(struct image *image)
     got_deinit(&image->data.got);
     exports_deinit(&image->data.exports);
     debug_info_close(image->debug_info);
+    error_destroy(image->debug_fault);
     free(image->debug_path);
     symbol_table_deinit(&image->data_symbols);
     symbol_table_deinit(&image->symbols);
@@ -90,6 +91,7 @@ void image_set_destroy(struct image_set *set)
     vec_deinit(&set->images);
     type_registry_deinit(&set->types);
     kernel_destroy(set->kernel);
+    notices_deinit(&set->gaps);
     free(set->symfs);
     free(set->cache);
     free(set);
@@ -110,6 +112,13 @@ void image_set_add(struct image_set *set, const struct mapped_file *file)
     vec_push(&set->images, image);
     if (file->kind == MAPPED_KERNEL && !set->kernel->image)
         set->kernel->image = image;
+}
+
+void image_set_withdraw_gaps(struct image_set *set)
+{
+    notices_withdraw(set->notices, &set->gaps);
+    vec_each(image, &set->images)
+        atomic_store(&(*image)->explained, false);
 }
 
 size_t image_set_count(const struct image_set *set)

@@ -113,12 +113,9 @@ static void load_symbols(struct image *image)
             return;
         }
     }
-    notices_add_item(
-        image->set->notices,
-        "no names for JIT code; have the runtime write its map (node --perf-basic-prof,"
-        " java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1); missing",
-        image->path);
-    atomic_store(&image->explained, true);
+    image_explain_among(
+        image, "no names for JIT code; have the runtime write its map (node --perf-basic-prof,"
+               " java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1); missing");
 }
 
 const struct image_kind jit_kind = {

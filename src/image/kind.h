@@ -105,7 +105,8 @@ struct image {
 
     struct once debug_info_once;
     struct debug_info *debug_info;
-    char *debug_path; // Of the file that holds the DWARF.
+    struct error *debug_fault; // Why DWARF that was found cannot be read.
+    char *debug_path;          // Of the file that holds the DWARF.
 
     struct image_frames frames;
     struct image_data data;
@@ -124,6 +125,7 @@ struct image_set {
     const struct image_options *options;
     const struct recording *recording;
     struct notices *notices;
+    struct notices gaps; // Those of `notices` that explain what an image lacks.
     unsigned jobs;
     struct origin origin;
 
@@ -141,6 +143,9 @@ const struct binary *image_binary(struct image *image);
 
 // Adds a notice, unless the image has had one.
 PRINTF_LIKE(2) void image_explain(struct image *image, const char *format, ...);
+
+// As image_explain(), on a line that is shared with the other images that have this heading.
+void image_explain_among(struct image *image, const char *heading);
 
 // Explains with `absence`.
 void image_explain_absence(struct image *image);

@@ -112,6 +112,17 @@ def test_a_file_that_has_changed_is_shown_with_a_warning(source):
     assert "listing.c" in result.stderr and "newer" in result.stderr
 
 
+def test_a_system_header_may_be_newer(source):
+    build(
+        "listing", source, flags=("-O2", "-g", f"-fdebug-prefix-map={source.parent}=/usr/include")
+    )
+    generate("listing", [Hit(functions("listing")["churn"].start)])
+    later = source.stat().st_mtime + 100
+    os.utime(source, (later, later))
+    result = singe("annotate", "--prefix", source.parent, "--prefix-strip", 2)
+    assert source_rows(result.stdout) and result.stderr == ""
+
+
 def test_a_prefix_finds_source_that_has_moved(source, tmp_path):
     expected = singe("annotate").stdout
     shutil.move(source.parent, "moved")

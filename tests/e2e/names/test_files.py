@@ -112,7 +112,7 @@ def test_debug_link(place, flags):
 
     build("other", "spin.c", flags=(*flags, "-Dspin=other"))
     shutil.move("other", place)
-    assert_unnamed("/spin is stripped", "debug package")
+    assert_unnamed("stripped binaries", "/spin", "debug package")
 
 
 def test_debug_file_by_build_id():
