@@ -57,6 +57,11 @@ enum lock_type lock_type_of_flags(uint64_t flags)
     return LOCK_UNKNOWN;
 }
 
+bool lock_type_spins(enum lock_type type)
+{
+    return types[type].flags & SPIN;
+}
+
 static struct error *unknown_type(const char *name)
 {
     AUTO_BUFFER struct buffer known = {0};

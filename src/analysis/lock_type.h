@@ -32,5 +32,8 @@ const char *lock_type_family(enum lock_type type);
 // From the `flags` of the kernel's lock:contention_begin.
 enum lock_type lock_type_of_flags(uint64_t flags);
 
+// Whether a waiter never sleeps.
+bool lock_type_spins(enum lock_type type);
+
 // Adds the types that `name` stands for, in any letter case: one, or a family.
 MUST_CHECK struct error *lock_type_parse(const char *name, lock_type_set *types);

@@ -43,9 +43,10 @@ struct wait_key {
 
 // Why something is missing from the waits. A new one takes a row in the table of view/lock_table.c.
 enum wait_gap {
-    GAP_LOST,     // Events that the kernel dropped.
-    GAP_NO_END,   // Waits that began, and were not seen to end.
-    GAP_NO_BEGIN, // The reverse.
+    GAP_LOST,        // Events that the kernel dropped.
+    GAP_NO_END,      // Waits that began, and were not seen to end.
+    GAP_NO_BEGIN,    // The reverse.
+    GAP_ACROSS_LOSS, // Waits whose true end may be among the dropped events.
     GAP_COUNT,
 };
 
@@ -74,6 +75,7 @@ struct lock_frame {
     uint64_t offset;                    // From the start of the place's symbol.
     uint64_t address;                   // In the process.
     struct source_line line;            // Unknown unless the domain needs lines.
+    bool is_kernel;
 };
 
 // Both are NULL for a lock without a name.

@@ -35,7 +35,17 @@ struct command {
     size_t options_size;
     const char *examples; // One to a line.
     struct error *(*run)(const void *options, struct invocation *invocation);
+
+    // In place of `run`. Ends with NULL. Each is named in full, as "lock record", and is chosen by
+    // any unique prefix of its last word. `groups` then has the options that may precede that word,
+    // which are passed on.
+    const struct command *const *subcommands;
 };
+
+static inline const char *subcommand_word(const struct command *subcommand)
+{
+    return strrchr(subcommand->name, ' ') + 1;
+}
 
 // Marks `error` as a mistake on the command line, and returns it.
 static inline struct error *usage_error(struct invocation *invocation, struct error *error)

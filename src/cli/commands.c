@@ -7,6 +7,7 @@
     X(report)           \
     X(annotate)         \
     X(script)           \
+    X(lock)             \
     X(evlist)           \
     X(buildid_list)     \
     X(list)             \

@@ -48,6 +48,10 @@ void help_command(struct buffer *text, const struct command *command)
 {
     buffer_format(text, "Usage: singe %s [options]%s%s\n\n%s.\n", command->name,
                   command->operands ? " " : "", command->operands ?: "", command->summary);
+    if (command->subcommands)
+        buffer_add_string(text, "\nCommands:\n");
+    for (const struct command *const *each = command->subcommands; each && *each; each++)
+        buffer_format(text, "  %-14s%s\n", subcommand_word(*each), (*each)->summary);
     for (const struct option_group *group = command->groups; group->specs; group++) {
         if (group->title)
             buffer_format(text, "\n%s:\n", group->title);

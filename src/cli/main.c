@@ -36,6 +36,33 @@ static struct error *show_version(void)
     return console_write(&text);
 }
 
+static struct error *find_subcommand(const struct command *command, const char *word,
+                                     const struct command **found)
+{
+    AUTO_BUFFER struct buffer known = {0};
+    size_t matches = 0;
+    for (const struct command *const *each = command->subcommands; *each; each++) {
+        buffer_format(&known, "%s%s", known.count ? ", " : "", subcommand_word(*each));
+        if (word && after_prefix(subcommand_word(*each), word)) {
+            *found = *each;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return NULL;
+    if (!word)
+        return error_create("needs one of the commands %s", buffer_string(&known));
+    return error_create("'%s' is not one of the commands %s", word, buffer_string(&known));
+}
+
+static struct error *misused(const struct command *command, struct error *error,
+                             struct invocation *invocation)
+{
+    AUTO(error_destroyp) struct error *cause = error;
+    return usage_error(invocation,
+                       error_create("%s (see 'singe %s --help')", cause->message, command->name));
+}
+
 static struct error *run_command(const struct command *command, int count, char **arguments,
                                  struct invocation *invocation)
 {
@@ -47,14 +74,31 @@ static struct error *run_command(const struct command *command, int count, char 
         return show_help(command);
     if (!error && parsed.operand_count > command->max_operands)
         error = error_create("unexpected argument '%s'", parsed.operands[command->max_operands]);
-    if (error) {
-        AUTO(error_destroyp) struct error *cause = error;
-        return usage_error(
-            invocation, error_create("%s (see 'singe %s --help')", cause->message, command->name));
-    }
+    if (error)
+        return misused(command, error, invocation);
     invocation->operands = parsed.operands;
     invocation->operand_count = parsed.operand_count;
     return command->run(options, invocation);
+}
+
+// The group's options are parsed only to find the word that follows them.
+static struct error *run_subcommand(const struct command *group, int count, char **arguments,
+                                    struct invocation *invocation)
+{
+    AUTO_FREE void *options = xmemdup(group->defaults, group->options_size);
+    AUTO_FREE char **copy = xmemdup(arguments, ((size_t)count + 1) * sizeof(char *));
+    struct parsed_arguments parsed;
+    struct error *error =
+        options_parse(group->groups, true, count, copy, options, &invocation->arena, &parsed);
+    if (!error && parsed.help)
+        return show_help(group);
+    const struct command *command = group;
+    error = error ?: find_subcommand(group, parsed.operands[0], &command);
+    if (error)
+        return misused(group, error, invocation);
+    char **word = arguments + count - parsed.operand_count;
+    memmove(word, word + 1, parsed.operand_count * sizeof(char *));
+    return run_command(command, count - 1, arguments, invocation);
 }
 
 static struct error *dispatch(int count, char **arguments, struct invocation *invocation)
@@ -66,10 +110,13 @@ static struct error *dispatch(int count, char **arguments, struct invocation *in
     if (equals(name, "help") || equals(name, "--help") || equals(name, "-h")) {
         if (count > 1)
             TRY(usage_error(invocation, find_command(arguments[1], &command)));
+        if (count > 2 && command->subcommands)
+            TRY(usage_error(invocation, find_subcommand(command, arguments[2], &command)));
         return show_help(command);
     }
     TRY(usage_error(invocation, find_command(name, &command)));
-    return run_command(command, count, arguments, invocation);
+    return (command->subcommands ? run_subcommand : run_command)(command, count, arguments,
+                                                                 invocation);
 }
 
 static void show_notice(const char *text)

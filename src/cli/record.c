@@ -1,22 +1,17 @@
 // singe record: samples a command, running tasks or whole CPUs into perf.data.
+#include "cli/record.h"
+
 #include "base/parse.h"
-#include "cli/command.h"
 #include "cli/console.h"
-#include "cli/record_options.h"
 #include "record/recorder.h"
 #include "text/events.h"
 
 #include <inttypes.h>
 
-struct options {
-    struct record_options record;
-    bool quiet;
-    bool verbose;
-};
-
-static const struct option_spec message_specs[] = {
-    {"quiet", 'q', OPTION_FLAG, offsetof(struct options, quiet), .help = "Print only errors"},
-    {"verbose", 'v', OPTION_FLAG, offsetof(struct options, verbose),
+const struct option_spec record_message_specs[] = {
+    {"quiet", 'q', OPTION_FLAG, offsetof(struct record_command_options, quiet),
+     .help = "Print only errors"},
+    {"verbose", 'v', OPTION_FLAG, offsetof(struct record_command_options, verbose),
      .help = "Show each event's attributes"},
     {0},
 };
@@ -51,9 +46,9 @@ static void show_summary(const struct record_options *options, const struct even
                     summary->lost, percent_of(summary->lost, summary->lost + summary->samples));
 }
 
-static struct error *run(const void *parsed, struct invocation *invocation)
+struct error *record_run(const void *parsed, struct invocation *invocation)
 {
-    const struct options *options = parsed;
+    const struct record_command_options *options = parsed;
     struct record_options request = options->record;
     request.command = invocation->operand_count ? invocation->operands : NULL;
     request.command_line = invocation->command_line;
@@ -81,17 +76,18 @@ const struct command record_command = {
     .operands_end_options = true,
     .groups =
         (const struct option_group[]){
-            {"Target", record_target_specs, offsetof(struct options, record)},
-            {"Events", record_event_specs, offsetof(struct options, record)},
-            {"In each sample", record_sample_specs, offsetof(struct options, record)},
-            {"Output", record_output_specs, offsetof(struct options, record)},
-            {"Messages", message_specs},
+            {"Target", record_target_specs, offsetof(struct record_command_options, record)},
+            {"Events", record_event_specs, offsetof(struct record_command_options, record)},
+            {"In each sample", record_sample_specs,
+             offsetof(struct record_command_options, record)},
+            {"Output", record_output_specs, offsetof(struct record_command_options, record)},
+            {"Messages", record_message_specs},
             {0},
         },
-    .defaults = &(const struct options){.record.output = "perf.data"},
-    .options_size = sizeof(struct options),
+    .defaults = &(const struct record_command_options){.record.output = "perf.data"},
+    .options_size = sizeof(struct record_command_options),
     .examples = "singe record ./program\n"
                 "singe record -g -p 1234 -- sleep 10\n"
                 "singe record --call-graph dwarf -e page-faults -c 1 ./program",
-    .run = run,
+    .run = record_run,
 };

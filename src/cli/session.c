@@ -5,8 +5,7 @@
 
 #define FIELD(name) offsetof(struct session_options, name)
 
-// Giving a list twice is the same as giving both at once.
-static struct error *extend_list(void *field, const char *value, struct arena *arena)
+struct error *extend_list(void *field, const char *value, struct arena *arena)
 {
     const char **list = field;
     *list = *list ? arena_format(arena, "%s,%s", *list, value) : value;
@@ -52,6 +51,10 @@ const struct option_spec filter_option_specs[] = {
      .help = "Only these CPUs, such as 0,2-3"},
     {"time", 0, OPTION_STRING, FIELD(filter.time), "RANGES",
      .help = "Only these times: START,STOP in seconds, 0%-10%, or 10%/2"},
+    {0},
+};
+
+const struct option_spec plugin_option_specs[] = {
     {"dlfilter", 0, OPTION_STRING, FIELD(plugin), "FILE",
      .help = "Only the samples that this plugin keeps; see script --list-dlfilters"},
     {"dlarg", 0, OPTION_CUSTOM, FIELD(plugin_arguments), "TEXT", .parse = add_plugin_argument,

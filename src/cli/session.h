@@ -38,16 +38,20 @@ struct session_options {
         .images.demangle = true, .max_stack = MAX_STACK_DEPTH, .inlines = true \
     }
 
+// Parses an option whose value is a list. Giving it twice is the same as giving both lists at once.
+option_parser extend_list;
+
 extern const struct option_spec stack_option_specs[]; // For the commands that show stacks.
 extern const struct option_spec work_option_specs[];
 extern const struct option_spec name_option_specs[];
 extern const struct option_spec filter_option_specs[];
+extern const struct option_spec plugin_option_specs[];
 extern const struct option_spec format_option_specs[];
 
 // The rows of a command's option groups, for a `struct session_options` at `offset`.
 #define SESSION_OPTION_GROUPS(offset)                                                      \
     {"Output", format_option_specs, offset}, {"Filters", filter_option_specs, offset},     \
-        {"Names", name_option_specs, offset},                                              \
+        {NULL, plugin_option_specs, offset}, {"Names", name_option_specs, offset},         \
         {"Input", input_option_specs, (offset) + offsetof(struct session_options, input)}, \
     {                                                                                      \
         NULL, work_option_specs, offset                                                    \

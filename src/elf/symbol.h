@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct symbol {
@@ -9,4 +10,5 @@ struct symbol {
     uint64_t end;
     const char *name; // As in the file: mangled.
     uint8_t binding;  // STB_GLOBAL, and so on.
+    bool is_variable; // Told only by kallsyms, whose one list has both code and data.
 };

@@ -96,26 +96,42 @@ uint64_t image_address(struct image *image, uint64_t offset)
     return elf_layout_address(&binary->layout, offset) - image->slide;
 }
 
-static const struct symbol *look_up(struct image *image, uint64_t address)
+static void load_code_symbols(struct image *image)
 {
     if (once_begin(&image->symbols_once)) {
         if (image->kind->load_symbols)
             image->kind->load_symbols(image);
         once_end(&image->symbols_once);
     }
+}
+
+static const struct symbol *look_up(struct image *image, uint64_t address)
+{
+    load_code_symbols(image);
     const struct symbol *symbol = symbol_table_find(&image->symbols, address);
     return symbol || !image->kind->find_other_symbol
                ? symbol
                : image->kind->find_other_symbol(image, address);
 }
 
-const struct symbol *image_find_data_symbol(struct image *image, uint64_t address)
+static void load_data_symbols(struct image *image)
 {
     if (once_begin(&image->data_symbols_once)) {
         binary_load_data_symbols(image);
         once_end(&image->data_symbols_once);
     }
+}
+
+const struct symbol *image_find_data_symbol(struct image *image, uint64_t address)
+{
+    load_data_symbols(image);
     return symbol_table_find(&image->data_symbols, address);
+}
+
+void image_load_symbols(struct image *image)
+{
+    load_code_symbols(image);
+    load_data_symbols(image);
 }
 
 const struct symbol *image_find_symbol(struct image *image, uint64_t address)

@@ -30,7 +30,7 @@ struct kallsyms {
     uint64_t size;
     VEC(struct keyed) cuts; // For each piece, its first address as listed and its offset.
     struct piece *pieces;
-    loaded_symbol_vec loaded; // Comes with the last piece.
+    loaded_symbol_vec loaded, loaded_data; // These come with the last piece.
     uint64_t anchor_address;
     uint64_t distance;
 };
@@ -76,6 +76,13 @@ static bool is_place(const struct line *line)
            (is_code(line->type) || strchr("bBdDrR", line->type));
 }
 
+// Even a kernel that lists no variables has the linker's marks around its sections.
+static bool is_variable(const struct line *line)
+{
+    return !is_code(line->type) && !after_prefix(line->name, "__start_") &&
+           !after_prefix(line->name, "__stop_");
+}
+
 // What follows the end of a region is not part of it.
 static bool is_end_mark(const char *name)
 {
@@ -88,8 +95,8 @@ static uint64_t lone_end(uint64_t start)
     return MAX(start, align_up(start + PAGE, PAGE));
 }
 
-// Of several names for one address the last stays, as in perf. `limit` is where the next piece
-// starts.
+// Of several names for one address the last stays, as in perf; but a variable's comes before those
+// of the linker. `limit` is where the next piece starts.
 static void bound_core(struct symbol_table *core, uint64_t limit)
 {
     struct symbol *symbols = core->symbols.items;
@@ -98,6 +105,8 @@ static void bound_core(struct symbol_table *core, uint64_t limit)
     for (size_t i = 0; i < count; i++) {
         struct symbol symbol = symbols[i];
         uint64_t next = i + 1 < count ? symbols[i + 1].start : limit;
+        if (next == symbol.start && symbol.is_variable && i + 1 < count)
+            symbols[i + 1] = symbol;
         symbol.end = next - symbol.start < WIDEST_SYMBOL ? next : lone_end(symbol.start);
         if (symbol.end > symbol.start && !is_end_mark(symbol.name))
             symbols[kept++] = symbol;
@@ -105,13 +114,13 @@ static void bound_core(struct symbol_table *core, uint64_t limit)
     core->symbols.count = kept;
 }
 
-static void bound_loaded(struct kallsyms *kallsyms)
+static void bound_loaded(loaded_symbol_vec *loaded)
 {
-    sort_by(kallsyms->loaded.items, kallsyms->loaded.count, symbol.start);
-    vec_each(entry, &kallsyms->loaded) {
+    sort_by(loaded->items, loaded->count, symbol.start);
+    vec_each(entry, loaded) {
         struct symbol *symbol = &entry->symbol;
         symbol->end = lone_end(symbol->start);
-        if (entry == vec_last(&kallsyms->loaded))
+        if (entry == vec_last(loaded))
             break;
         // Programs and trampolines share an owner, but are not packed as a module's functions are.
         bool packed = equals(entry->owner, entry[1].owner) && !equals(entry->owner, "[bpf]") &&
@@ -147,18 +156,22 @@ static size_t parse_piece(struct kallsyms *kallsyms, size_t index, struct listin
         understood++;
         if (anchor && !kallsyms->anchor_address && !line.owner && equals(line.name, anchor))
             kallsyms->anchor_address = line.address;
-        struct symbol symbol = {.start = line.address, .name = line.name, binding_of(line.type)};
+        struct symbol symbol = {
+            .start = line.address, .name = line.name, binding_of(line.type), is_variable(&line)};
         if (is_place(&line) && !line.owner)
             vec_push(&table->symbols, symbol);
-        else if (is_place(&line) && is_code(line.type) && is_last)
-            vec_push(&kallsyms->loaded, (struct loaded_symbol){symbol, line.owner});
+        else if (is_place(&line) && is_last)
+            vec_push(is_code(line.type) ? &kallsyms->loaded : &kallsyms->loaded_data,
+                     (struct loaded_symbol){symbol, line.owner});
     }
     symbol_table_keep(table, &listing->text);
     sort_by(table->symbols.items, table->symbols.count, start);
     bound_core(table, is_last ? 0 : kallsyms->cuts.items[index + 1].key);
     move_piece(&kallsyms->pieces[index], kallsyms->distance);
-    if (is_last)
-        bound_loaded(kallsyms);
+    if (is_last) {
+        bound_loaded(&kallsyms->loaded);
+        bound_loaded(&kallsyms->loaded_data);
+    }
     return understood;
 }
 
@@ -264,6 +277,7 @@ void kallsyms_close(struct kallsyms *kallsyms)
     free(kallsyms->pieces);
     vec_deinit(&kallsyms->cuts);
     vec_deinit(&kallsyms->loaded);
+    vec_deinit(&kallsyms->loaded_data);
     file_close(&kallsyms->fd);
     free(kallsyms->path);
     free(kallsyms);
@@ -296,4 +310,19 @@ const loaded_symbol_vec *kallsyms_loaded(struct kallsyms *kallsyms)
 {
     load_piece(kallsyms, kallsyms->cuts.count - 1, NULL);
     return &kallsyms->loaded;
+}
+
+const loaded_symbol_vec *kallsyms_loaded_data(struct kallsyms *kallsyms)
+{
+    kallsyms_loaded(kallsyms);
+    return &kallsyms->loaded_data;
+}
+
+const struct symbol *kallsyms_find_variable(struct kallsyms *kallsyms, const char *name)
+{
+    for (size_t i = kallsyms->cuts.count; i--;) // Data follows code.
+        vec_each(symbol, &load_piece(kallsyms, i, NULL)->table.symbols)
+            if (symbol->is_variable && (!name || equals(symbol->name, name)))
+                return symbol;
+    return NULL;
 }

@@ -40,3 +40,7 @@ const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address);
 
 // Ascending.
 const loaded_symbol_vec *kallsyms_loaded(struct kallsyms *kallsyms);
+const loaded_symbol_vec *kallsyms_loaded_data(struct kallsyms *kallsyms);
+
+// A variable of the kernel proper with this name, or with any if `name` is NULL. NULL if none.
+const struct symbol *kallsyms_find_variable(struct kallsyms *kallsyms, const char *name);

@@ -141,6 +141,9 @@ struct image_set {
 // Runs the kind's find_binary(), once.
 const struct binary *image_binary(struct image *image);
 
+// Fills `symbols` and `data_symbols`, once.
+void image_load_symbols(struct image *image);
+
 // Adds a notice, unless the image has had one.
 PRINTF_LIKE(2) void image_explain(struct image *image, const char *format, ...);
 

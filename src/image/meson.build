@@ -10,6 +10,7 @@ sources += files(
   'jitdump.c',
   'kallsyms.c',
   'kernel.c',
+  'kernel_data.c',
   'listing.c',
   'module.c',
   'origin.c',

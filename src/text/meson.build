@@ -4,6 +4,7 @@ sources += files(
   'events.c',
   'header.c',
   'listing.c',
+  'lock_table.c',
   'report_table.c',
   'script.c',
   'script_detail.c',

@@ -1,5 +1,6 @@
 sources += files(
   'listing.c',
+  'lock_table.c',
   'report_table.c',
   'script_page.c',
 )

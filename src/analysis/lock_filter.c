@@ -1,0 +1,81 @@
+#include "analysis/lock_filter.h"
+
+#include "base/parse.h"
+
+#define SEPARATORS ", \t\r\n"
+
+static char *copy_list(struct lock_filter *filter, const char *list)
+{
+    return arena_strdup(&filter->storage, list ?: "");
+}
+
+struct error *lock_filter_parse(struct lock_filter *filter, const struct lock_filter_text *text)
+{
+    for (char *rest = copy_list(filter, text->types), *name; (name = next_item(&rest, SEPARATORS));)
+        TRY(error_wrap(lock_type_parse(name, &filter->types), "--type-filter"));
+    if (text->types && !filter->types)
+        return error_create("--type-filter: the list is empty");
+
+    for (char *rest = copy_list(filter, text->locks), *name;
+         (name = next_item(&rest, SEPARATORS));) {
+        struct wanted_lock wanted = {name};
+        wanted.is_number = parse_u64(name, 16, &wanted.address);
+        vec_push(&filter->locks, wanted);
+    }
+    if (text->locks && !filter->locks.count)
+        return error_create("--lock-filter: the list is empty");
+
+    for (char *rest = copy_list(filter, text->functions), *part;
+         (part = next_item(&rest, SEPARATORS));)
+        vec_push(&filter->functions, part);
+    if (text->functions && !filter->functions.count)
+        return error_create("--callstack-filter: the list is empty");
+    return NULL;
+}
+
+// A name stands for a lock, and for all the locks inside what it names.
+static bool is_named(const struct lock_name *name, const char *wanted)
+{
+    const char *rest = name->path ? after_prefix(name->path, wanted) : NULL;
+    return (rest && (!*rest || strchr(".[+", *rest))) ||
+           (name->variable && equals(name->variable, wanted));
+}
+
+// A word that starts with a digit can be no name, and one as long as a kernel's address hardly is.
+static bool is_plainly_address(const struct wanted_lock *wanted)
+{
+    return wanted->is_number && (wanted->name[0] <= '9' || wanted->address > UINT32_MAX);
+}
+
+void lock_filter_judge_locks(const struct lock_filter *filter, const struct lock_waits *waits,
+                             const struct lock_name *names, struct notices *notices, bool *kept)
+{
+    memset(kept, !filter->locks.count, waits->locks.keys.count);
+    vec_each(wanted, &filter->locks) {
+        bool is_known = is_plainly_address(wanted);
+        for (size_t i = 0; i < waits->locks.keys.count; i++) {
+            if ((wanted->is_number && waits->locks.keys.items[i].address == wanted->address) ||
+                is_named(&names[i], wanted->name))
+                kept[i] = is_known = true;
+        }
+        if (!is_known && !waits->domain->has_variable(waits, wanted->name, notices))
+            notices_add(notices, "ignoring unknown lock '%s'", wanted->name);
+    }
+}
+
+bool lock_filter_keeps_stack(const struct lock_filter *filter, const struct lock_frame *frames,
+                             size_t count)
+{
+    vec_each(part, &filter->functions)
+        for (size_t i = 0; i < count; i++)
+            if (frames[i].function && strstr(frames[i].function, *part))
+                return true;
+    return !filter->functions.count;
+}
+
+void lock_filter_deinit(struct lock_filter *filter)
+{
+    vec_deinit(&filter->locks);
+    vec_deinit(&filter->functions);
+    arena_deinit(&filter->storage);
+}

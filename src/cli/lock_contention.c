@@ -1,0 +1,204 @@
+// singe lock contention
+#include "analysis/lock_events.h"
+#include "base/file.h"
+#include "base/parallel.h"
+#include "cli/lock.h"
+#include "cli/plugin_run.h"
+#include "export/lock_table.h"
+#include "text/lock_table.h"
+
+#include <fcntl.h>
+
+#define FIELD(name) offsetof(struct lock_options, name)
+
+static const struct option_spec row_specs[] = {
+    {"lock-addr", 'l', OPTION_FLAG, FIELD(by_lock), .help = "A row for each lock, not each caller"},
+    {"threads", 't', OPTION_FLAG, FIELD(by_thread), .help = "A row for each thread"},
+    {"key", 'k', OPTION_STRING, FIELD(key), "FIELD",
+     .help = "What to sort by (default: wait_total)"},
+    {"entries", 'E', OPTION_NUMBER, FIELD(report.max_rows), "N", .max = UINT64_MAX,
+     .help = "Show only this many rows"},
+    {"stack-skip", 0, OPTION_NUMBER, FIELD(report.stack_skip), "N", .max = MAX_STACK_DEPTH,
+     .help = "Pass over this many frames before looking for the caller (default: 0)"},
+    {"lock-cgroup", 0, OPTION_REFUSED,
+     .help = "rows are by caller, by lock (-l) or by thread (-t)"},
+    {"inject-delay", 'J', OPTION_REFUSED, .help = "singe only observes locks"},
+    {"dump-raw-trace", 'D', OPTION_REFUSED, .help = "'singe script' lists the events"},
+    {0},
+};
+
+static const struct option_spec output_specs[] = {
+    {"field", 'F', OPTION_STRING, FIELD(fields), "FIELDS",
+     .help = "The columns: contended, wait_total, wait_max, wait_min, avg_wait, p50, p99; a "
+             "leading + adds to the default"},
+    {"histogram", 0, OPTION_FLAG, FIELD(histograms),
+     .help = "Add p50, p99 and a histogram to each row"},
+    {"max-stack", 0, OPTION_NUMBER, FIELD(report.max_stack), "DEPTH", .max = MAX_STACK_DEPTH,
+     .help = "Show and search only this many frames of each stack, from the innermost"},
+    {"field-separator", 'x', OPTION_STRING, FIELD(separator), "TEXT",
+     .help = "Part the cells with this, and give times in nanoseconds"},
+    {0},
+};
+
+const struct option_spec lock_common_specs[] = {
+    {"verbose", 'v', OPTION_FLAG, FIELD(report.stacks), .help = "Show each row's stacks"},
+    {"output", 0, OPTION_STRING, FIELD(output), "FILE", .help = "Write the table to this file"},
+    {"vmlinux", 0, OPTION_STRING, FIELD(session.images.vmlinux), "FILE",
+     .help = "The kernel's image"},
+    {"kallsyms", 0, OPTION_STRING, FIELD(session.images.kallsyms), "FILE",
+     .help = "The kernel's symbols"},
+    {"symfs", 0, OPTION_STRING, FIELD(session.images.symfs), "DIR[,flat]",
+     .help = "Look for binaries and debug files under this folder"},
+    {0},
+};
+
+static const struct option_spec filter_specs[] = {
+    {"lock-filter", 'L', OPTION_CUSTOM, FIELD(filter.locks), "LOCKS", .parse = extend_list,
+     .help = "Only these locks, by name or by address in hex"},
+    {"type-filter", 'Y', OPTION_CUSTOM, FIELD(filter.types), "TYPES", .parse = extend_list,
+     .help = "Only these types, such as mutex, spinlock, rwsem or rwsem:W"},
+    {"callstack-filter", 'S', OPTION_CUSTOM, FIELD(filter.functions), "TEXTS", .parse = extend_list,
+     .help = "Only stacks with one of these in a function's name"},
+    {"pid", 'p', OPTION_CUSTOM, FIELD(session.filter.pids), "PIDS", .parse = extend_list,
+     .help = "Only these processes"},
+    {"tid", 0, OPTION_CUSTOM, FIELD(session.filter.tids), "TIDS", .parse = extend_list,
+     .help = "Only these threads"},
+    {"cpu", 'C', OPTION_CUSTOM, FIELD(session.filter.cpus), "CPUS", .parse = extend_list,
+     .help = "Only waits that began on these CPUs, such as 0,2-3"},
+    {"time", 0, OPTION_STRING, FIELD(session.filter.time), "RANGES",
+     .help = "Only waits that began at these times: START,STOP in seconds, 0%-10%, or 10%/2"},
+    {"cgroup-filter", 'G', OPTION_REFUSED, .help = "name the group's processes with -p"},
+    {0},
+};
+
+static struct error *query_init(struct lock_query *query)
+{
+    const struct lock_options *options = query->options;
+    if (options->by_lock && options->by_thread)
+        return error_create(
+            "-l and -t cannot be used together; for one lock's threads, use -t -L LOCK");
+    if (options->separator && (!*options->separator || strchr(options->separator, '.')))
+        return error_create("--field-separator: a dot stands in for the separator inside a cell, "
+                            "so the separator must be something else");
+    query->report = options->report;
+    query->report.grouping = options->by_lock     ? LOCKS_BY_LOCK
+                             : options->by_thread ? LOCKS_BY_THREAD
+                                                  : LOCKS_BY_CALLER;
+    query->report.stacks &= !options->session.input.quiet;
+    query->table.histograms = options->histograms;
+    TRY(error_wrap(lock_measure_find(options->key, &query->report.order), "--key"));
+    TRY(error_wrap(lock_table_choose_columns(&query->table, options->fields, query->report.order),
+                   "--field"));
+    return lock_filter_parse(&query->filter, &options->filter);
+}
+
+static void query_deinit(struct lock_query *query)
+{
+    lock_filter_deinit(&query->filter);
+    lock_table_deinit(&query->table);
+}
+
+static struct error *write_out(const char *path, struct buffer *text)
+{
+    if (!path)
+        return console_write(text);
+    // Without O_NONBLOCK, a FIFO that nobody reads would be waited for.
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (fd < 0 || fcntl(fd, F_SETFL, 0) != 0)
+        return error_from_errno("cannot write %s", path);
+    return file_write(fd, path, text->items, text->count);
+}
+
+struct error *lock_show(struct lock_query *query, const struct lock_waits *waits)
+{
+    const struct lock_options *options = query->options;
+    struct invocation *invocation = query->invocation;
+    AUTO(lock_report_deinit) struct lock_report report;
+    lock_report_build(&report, waits, &query->filter, &query->report,
+                      (unsigned)options->session.jobs ?: parallel_default_jobs(),
+                      &invocation->notices);
+    struct lock_table table = query->table;
+    table.report = &report;
+    lock_table_explain_gaps(&table, &invocation->notices);
+
+    AUTO_BUFFER struct buffer text = {0};
+    if (options->session.format == FORMAT_JSON)
+        json_add_locks(&text, &table, invocation->status == STATUS_INCOMPLETE);
+    else
+        text_add_locks(&text, &table,
+                       &(struct lock_style){options->separator, options->session.input.quiet});
+    return write_out(options->output, &text);
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static struct error *read_waits(struct lock_waits *waits, struct stream *stream,
+                                const struct session *session)
+{
+    if (!session->plugin)
+        return lock_events_read(waits, stream, NULL);
+    struct plugin_run run = {session->plugin};
+    struct sample_judge judge = {plugin_run_judge, &run};
+    return plugin_run_end(&run, plugin_run_begin(&run) ?: lock_events_read(waits, stream, &judge));
+}
+
+static struct error *show_recording(struct lock_query *query)
+{
+    const struct lock_options *options = query->options;
+    AUTO(session_close) struct session session = {0};
+    TRY(session_open(&session, &options->session, query->invocation));
+    if (options->output && is_same_file(options->output, session.recording->path))
+        return error_create("--output would overwrite the recording, %s", options->output);
+
+    struct stream_request request = {
+        .filter = &session.filter,
+        .images = &options->session.images,
+        .jobs = session.jobs,
+        .notices = &query->invocation->notices,
+    };
+    lock_events_extend_request(&request);
+    if (session.plugin)
+        plugin_extend_request(session.plugin, &request);
+    AUTO(stream_deinit) struct stream stream = {0};
+    AUTO(lock_waits_deinit) struct lock_waits waits = {0};
+    TRY(stream_init(&stream, session.recording, &request));
+    TRY(read_waits(&waits, &stream, &session));
+    input_finish(session.recording, query->invocation);
+    return lock_show(query, &waits);
+}
+
+static struct error *run(const void *options, struct invocation *invocation)
+{
+    AUTO(query_deinit) struct lock_query query = {options, invocation};
+    TRY(usage_error(invocation, query_init(&query)));
+    return show_recording(&query);
+}
+
+const struct command lock_contention_command = {
+    .name = "lock contention",
+    .summary = "Show how long locks were waited for",
+    .groups = (const struct option_group[]){{"Rows", row_specs},
+                                            {"Filters", filter_specs},
+                                            {NULL, plugin_option_specs, FIELD(session)},
+                                            {"Output", output_specs},
+                                            {NULL, format_option_specs, FIELD(session)},
+                                            {NULL, lock_common_specs},
+                                            {"Input", input_option_specs, FIELD(session.input)},
+                                            {NULL, work_option_specs, FIELD(session)},
+                                            {0}},
+    .defaults = &(
+        const struct lock_options){.session = SESSION_DEFAULTS,
+                                   .report = {.max_rows = UINT64_MAX, .max_stack = MAX_STACK_DEPTH},
+                                   .key = "wait_total"},
+    .options_size = sizeof(struct lock_options),
+    .examples = "singe lock contention -E 10\n"
+                "singe lock con -l -Y mutex,rwsem\n"
+                "singe lock con -t -L jiffies_lock,rcu_state\n"
+                "singe lock con -v -S pipe_write --histogram",
+    .run = run,
+};

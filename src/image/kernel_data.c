@@ -1,0 +1,90 @@
+#include "image/kernel_data.h"
+
+#include "base/parse.h"
+#include "image/kernel.h"
+
+// The kernel's data and its modules lie this near to its code; what it allocates lies further off.
+#define REACH (2 * GIB)
+
+struct image *image_set_kernel(const struct image_set *set)
+{
+    return set->kernel->image;
+}
+
+// Loads the kernel's symbols, which then are in its `data_symbols` or in the set's core kallsyms.
+static struct image *loaded_kernel(const struct image_set *set)
+{
+    struct image *image = set->kernel->image;
+    if (image)
+        image_load_symbols(image);
+    return image;
+}
+
+static const struct symbol *find_in_modules(struct image_set *set, uint64_t address)
+{
+    struct kallsyms *kallsyms = kernel_loaded_kallsyms(set);
+    if (!kallsyms)
+        return NULL;
+    const loaded_symbol_vec *data = kallsyms_loaded_data(kallsyms);
+    size_t rank = count_up_to(data->items, data->count, symbol.start, address);
+    const struct symbol *symbol = rank ? &data->items[rank - 1].symbol : NULL;
+    return symbol && address < symbol->end ? symbol : NULL;
+}
+
+const char *kernel_name_data(struct image_set *set, uint64_t address, uint64_t *offset)
+{
+    struct image *image = loaded_kernel(set);
+    if (!image)
+        return NULL;
+    uint64_t linked = address - image->slide;
+    const struct symbol *symbol = symbol_table_find(&image->data_symbols, linked);
+    if (!symbol && set->kernel->core) {
+        symbol = kallsyms_find(set->kernel->core, linked);
+        if (symbol && !symbol->is_variable)
+            return NULL;
+    }
+    if (symbol) {
+        *offset = linked - symbol->start;
+        return symbol->name;
+    }
+    bool is_near = MAX(address, image->file.start) - MIN(address, image->file.start) < REACH;
+    symbol = is_near ? find_in_modules(set, address) : NULL;
+    *offset = symbol ? address - symbol->start : 0;
+    return symbol ? symbol->name : NULL;
+}
+
+// Of the kernel proper. Any will do if `name` is NULL.
+static const struct symbol *find_named(struct image_set *set, const char *name)
+{
+    const struct image *image = loaded_kernel(set);
+    if (!image)
+        return NULL;
+    vec_each(symbol, &image->data_symbols.symbols)
+        if (!name || equals(symbol->name, name))
+            return symbol;
+    return set->kernel->core ? kallsyms_find_variable(set->kernel->core, name) : NULL;
+}
+
+bool kernel_find_variable(struct image_set *set, const char *name, uint64_t *address)
+{
+    const struct symbol *symbol = find_named(set, name);
+    if (symbol) {
+        *address = symbol->start + set->kernel->image->slide;
+        return true;
+    }
+    struct kallsyms *kallsyms = kernel_loaded_kallsyms(set);
+    if (!kallsyms)
+        return false;
+    vec_each(entry, kallsyms_loaded_data(kallsyms)) {
+        if (equals(entry->symbol.name, name)) {
+            *address = entry->symbol.start;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool kernel_lists_variables(struct image_set *set)
+{
+    return find_named(set, NULL) != NULL;
+}

@@ -1,0 +1,17 @@
+// The kernel's variables, from its vmlinux or its kallsyms, at the addresses where they lay as it
+// ran. Any thread may ask.
+#pragma once
+
+#include "image/image.h"
+
+// NULL if the recording does not map the kernel.
+struct image *image_set_kernel(const struct image_set *set);
+
+// The variable of the kernel or of a module that holds `address`, and the offset into it; or NULL.
+const char *kernel_name_data(struct image_set *set, uint64_t address, uint64_t *offset);
+
+// Finds a variable by its name.
+bool kernel_find_variable(struct image_set *set, const char *name, uint64_t *address);
+
+// Whether any variables have names: a kernel built without CONFIG_KALLSYMS_ALL lists only its code.
+bool kernel_lists_variables(struct image_set *set);

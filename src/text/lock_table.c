@@ -1,0 +1,237 @@
+#include "text/lock_table.h"
+
+#include "text/terminal.h"
+
+#include <inttypes.h>
+
+#define COUNT_WIDTH 10
+#define TIME_WIDTH 12
+#define BAR_WIDTH 40
+#define STACKS_SHOWN 5
+#define DETAIL_INDENT "\t\t\t"
+
+// The two cells that say whose row it is.
+static const struct {
+    const char *first, *second;
+    int first_width;
+} subjects[] = {
+    [LOCKS_BY_CALLER] = {"type", "caller", 10},
+    [LOCKS_BY_LOCK] = {"address", "symbol", 16},
+    [LOCKS_BY_THREAD] = {"pid", "comm", 10},
+};
+
+struct printer {
+    struct buffer *text;
+    const struct lock_table *table;
+    const char *separator;
+    struct buffer first, second; // For a row's cells.
+    lock_frame_vec frames;
+    wait_bar_vec bars;
+};
+
+// Takes TIME_WIDTH columns.
+static void add_time(struct buffer *text, uint64_t time)
+{
+    static const struct {
+        double size;
+        const char *name;
+    } units[] = {{3600e9, "h "}, {60e9, "m "}, {1e9, "s "}, {1e6, "ms"}, {1e3, "us"}};
+    array_each(unit, units) {
+        if ((double)time >= unit->size) {
+            buffer_format(text, "%*.2f %s", TIME_WIDTH - 3, (double)time / unit->size, unit->name);
+            return;
+        }
+    }
+    buffer_format(text, "%*" PRIu64 " ns", TIME_WIDTH - 3, time);
+}
+
+static void fill_subject(struct printer *printer, const struct lock_row *row)
+{
+    const struct lock_report *report = printer->table->report;
+    printer->first.count = printer->second.count = 0;
+    switch (report->options->grouping) {
+    case LOCKS_BY_CALLER:
+        buffer_add_string(&printer->first, row->type);
+        lock_frame_label(&row->caller, &printer->second);
+        break;
+    case LOCKS_BY_LOCK:
+        buffer_format(&printer->first, "%016" PRIx64, row->lock->address);
+        buffer_add_string(&printer->second, row->name.path ?: "");
+        break;
+    case LOCKS_BY_THREAD:
+        buffer_format(&printer->first, "%" PRId32,
+                      (int32_t)(row->thread ? row->thread->tid : NO_ID));
+        buffer_add_string(&printer->second, lock_row_thread_name(report, row) ?: "[unknown]");
+        break;
+    }
+}
+
+static void add_heading(const struct printer *printer)
+{
+    vec_each(column, &printer->table->columns)
+        buffer_format(printer->text, "%*s ", (*column)->is_time ? TIME_WIDTH : COUNT_WIDTH,
+                      (*column)->title);
+    __auto_type subject = &subjects[printer->table->report->options->grouping];
+    buffer_format(printer->text, "  %*s   %s\n\n", subject->first_width, subject->first,
+                  subject->second);
+}
+
+static void add_stacks(struct printer *printer, const struct lock_row *row)
+{
+    struct buffer *text = printer->text;
+    for (size_t i = 0; i < MIN(row->stacks.count, (size_t)STACKS_SHOWN); i++) {
+        const struct lock_row_stack *stack = &row->stacks.items[i];
+        if (row->stacks.count > 1)
+            buffer_format(text, "\t\t%.2f%% of the time, in %" PRIu64 " wait%s:\n",
+                          percent_of(stack->total, row->times.total), stack->count,
+                          stack->count == 1 ? "" : "s");
+        lock_report_frames(printer->table->report, stack->stack, &printer->frames);
+        vec_each(frame, &printer->frames) {
+            buffer_format(text, DETAIL_INDENT "%#" PRIx64 "  ", frame->address);
+            text_add_name(text, frame->function ? lock_frame_label(frame, &printer->second)
+                                                : "[unknown]");
+            buffer_add_char(text, '\n');
+        }
+    }
+    if (row->stacks.count > STACKS_SHOWN)
+        buffer_format(text, "\t\tand %zu more; --format json lists all stacks\n",
+                      row->stacks.count - STACKS_SHOWN);
+}
+
+static void add_histogram(struct printer *printer, const struct lock_row *row)
+{
+    struct buffer *text = printer->text;
+    lock_row_bars(row, &printer->bars);
+    uint64_t tallest = 1;
+    vec_each(bar, &printer->bars)
+        tallest = MAX(tallest, bar->count);
+    vec_each(bar, &printer->bars) {
+        buffer_fill(text, ' ', COUNT_WIDTH + 1);
+        add_time(text, bar->first);
+        buffer_add_string(text, " -");
+        add_time(text, MAX(bar->last, bar->last + 1));
+        buffer_format(text, " %*" PRIu64 " |", COUNT_WIDTH, bar->count);
+        buffer_fill(text, '#', (ptrdiff_t)((bar->count * BAR_WIDTH + tallest - 1) / tallest));
+        buffer_add_char(text, '\n');
+    }
+    buffer_add_char(text, '\n');
+}
+
+static void add_row(struct printer *printer, const struct lock_row *row)
+{
+    struct buffer *text = printer->text;
+    vec_each(column, &printer->table->columns) {
+        if ((*column)->is_time)
+            add_time(text, (*column)->of(&row->times));
+        else
+            buffer_add_decimal(text, (*column)->of(&row->times), COUNT_WIDTH);
+        buffer_add_char(text, ' ');
+    }
+    buffer_format(text, "  %*s   ", subjects[printer->table->report->options->grouping].first_width,
+                  buffer_string(&printer->first));
+    text_add_name(text, buffer_string(&printer->second));
+    if (row->lock)
+        buffer_format(text, " (%s)", row->type);
+    buffer_add_char(text, '\n');
+    add_stacks(printer, row);
+    if (printer->table->histograms)
+        add_histogram(printer, row);
+}
+
+static void add_separator(const struct printer *printer)
+{
+    buffer_format(printer->text, "%s ", printer->separator);
+}
+
+// A dot stands in for the separator inside a name, as in `singe report -t`.
+static void add_separated_name(const struct printer *printer, const char *name)
+{
+    AUTO_BUFFER struct buffer safe = {0};
+    for (const char *found; (found = strstr(name, printer->separator));
+         name = found + strlen(printer->separator)) {
+        buffer_add(&safe, name, (size_t)(found - name));
+        buffer_add_char(&safe, '.');
+    }
+    buffer_add_string(&safe, name);
+    text_add_name(printer->text, buffer_string(&safe));
+}
+
+static void add_separated_heading(const struct printer *printer)
+{
+    const struct lock_report_options *options = printer->table->report->options;
+    struct buffer *text = printer->text;
+    const char *separator = printer->separator;
+    buffer_add_string(text, "# output: ");
+    vec_each(column, &printer->table->columns)
+        buffer_format(text, "%s%s ", (*column)->title, separator);
+    buffer_format(text, "%s%s %s", subjects[options->grouping].first, separator,
+                  subjects[options->grouping].second);
+    if (options->grouping == LOCKS_BY_LOCK)
+        buffer_format(text, "%s type", separator);
+    if (options->stacks)
+        buffer_format(text, "%s stacktrace", separator);
+    if (printer->table->histograms)
+        buffer_format(text, "%s histogram", separator);
+    buffer_add_char(text, '\n');
+}
+
+// One cell, with the stack that waited longest.
+static void add_separated_stack(struct printer *printer, const struct lock_row *row)
+{
+    AUTO_BUFFER struct buffer cell = {0};
+    printer->frames.count = 0;
+    if (row->stacks.count)
+        lock_report_frames(printer->table->report, row->stacks.items->stack, &printer->frames);
+    vec_each(frame, &printer->frames)
+        buffer_format(&cell, "%s%#" PRIx64 " %s", cell.count ? ": " : "", frame->address,
+                      frame->function ? lock_frame_label(frame, &printer->second) : "[unknown]");
+    add_separator(printer);
+    add_separated_name(printer, buffer_string(&cell));
+}
+
+static void add_separated_histogram(struct printer *printer, const struct lock_row *row)
+{
+    AUTO_BUFFER struct buffer cell = {0};
+    lock_row_bars(row, &printer->bars);
+    vec_each(bar, &printer->bars)
+        buffer_format(&cell, "%s%" PRIu64 "=%" PRIu64, cell.count ? " " : "", bar->first,
+                      bar->count);
+    add_separator(printer);
+    add_separated_name(printer, buffer_string(&cell));
+}
+
+static void add_separated_row(struct printer *printer, const struct lock_row *row)
+{
+    vec_each(column, &printer->table->columns) {
+        buffer_add_decimal(printer->text, (*column)->of(&row->times), 0);
+        add_separator(printer);
+    }
+    add_separated_name(printer, buffer_string(&printer->first));
+    add_separator(printer);
+    add_separated_name(printer, buffer_string(&printer->second));
+    if (row->lock) {
+        add_separator(printer);
+        add_separated_name(printer, row->type);
+    }
+    if (printer->table->report->options->stacks)
+        add_separated_stack(printer, row);
+    if (printer->table->histograms)
+        add_separated_histogram(printer, row);
+    buffer_add_char(printer->text, '\n');
+}
+
+void text_add_locks(struct buffer *text, const struct lock_table *table,
+                    const struct lock_style *style)
+{
+    struct printer printer = {text, table, style->separator};
+    if (!style->quiet)
+        (style->separator ? add_separated_heading : add_heading)(&printer);
+    vec_each(row, &table->report->rows) {
+        fill_subject(&printer, row);
+        (style->separator ? add_separated_row : add_row)(&printer, row);
+    }
+    vec_deinit(&printer.first);
+    vec_deinit(&printer.second);
+    vec_deinit(&printer.frames);
+    vec_deinit(&printer.bars);
+}

@@ -1,0 +1,81 @@
+#include "view/lock_table.h"
+
+#include "base/file.h"
+#include "base/parse.h"
+
+#include <inttypes.h>
+
+#define USUAL_FIELDS "contended,wait_total,wait_max,avg_wait"
+#define PERCENTILE_FIELDS "p50,p99"
+
+const struct wait_gap_words wait_gap_words[GAP_COUNT] = {
+    [GAP_LOST] = {"lost_events", "events lost while recording (raise -m)"},
+    [GAP_NO_END] = {"without_end", "unpaired waits left out, which began but have no end"},
+    [GAP_NO_BEGIN] = {"without_begin", "unpaired waits left out, which ended but have no begin"},
+    [GAP_ACROSS_LOSS] = {"across_loss", "waits left out, as events were lost while they lasted"},
+};
+
+struct error *lock_table_choose_columns(struct lock_table *table, const char *fields,
+                                        const struct lock_measure *order)
+{
+    const char *added = fields ? after_prefix(fields, "+") : "";
+    if (added)
+        TRY(lock_measures_parse(&table->columns, table->histograms ? USUAL_FIELDS
+                                                     "," PERCENTILE_FIELDS
+                                                                   : USUAL_FIELDS));
+    TRY(lock_measures_parse(&table->columns, added ?: fields));
+    lock_measures_add(&table->columns, order);
+    return NULL;
+}
+
+void lock_table_deinit(struct lock_table *table)
+{
+    vec_deinit(&table->columns);
+}
+
+const char *lock_frame_label(const struct lock_frame *frame, struct buffer *label)
+{
+    label->count = 0;
+    if (!frame->place)
+        buffer_add_string(label, "[unknown]");
+    else if (!frame->function)
+        buffer_format(label, "%#" PRIx64, frame->address);
+    else if (frame->line.file)
+        buffer_format(label, "%s (%s:%" PRIu32 ")", frame->function, path_base(frame->line.file),
+                      frame->line.number);
+    else
+        buffer_format(label, "%s+%#" PRIx64, frame->function, frame->offset);
+    return buffer_string(label);
+}
+
+const char *lock_row_thread_name(const struct lock_report *report, const struct lock_row *row)
+{
+    if (!row->thread || row->thread->name == NO_ID)
+        return NULL;
+    return string_pool_get(&report->waits->strings, row->thread->name);
+}
+
+static struct wait_bar bar_from(uint64_t first)
+{
+    return (struct wait_bar){first, first ? first + (first - 1) : 0};
+}
+
+void lock_row_bars(const struct lock_row *row, wait_bar_vec *bars)
+{
+    uint64_t shortest = row->times.min;
+    bars->count = 0;
+    vec_push(bars, bar_from(shortest ? UINT64_C(1) << (63 - __builtin_clzll(shortest)) : 0));
+    vec_each(bucket, &row->times.buckets) {
+        while (wait_bucket_first((uint32_t)bucket->key) > vec_last(bars)->last)
+            vec_push(bars, bar_from(vec_last(bars)->last + 1));
+        vec_last(bars)->count += bucket->value;
+    }
+}
+
+void lock_table_explain_gaps(const struct lock_table *table, struct notices *notices)
+{
+    const uint64_t *gaps = table->report->waits->gaps;
+    for (enum wait_gap gap = 0; gap < GAP_COUNT; gap++)
+        if (gaps[gap])
+            notices_add(notices, "%s: %" PRIu64, wait_gap_words[gap].explanation, gaps[gap]);
+}
