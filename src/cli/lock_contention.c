@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "cli/lock.h"
-#include "cli/plugin_run.h"
+#include "cli/plugins.h"
 #include "export/lock_table.h"
 #include "text/lock_table.h"
 
