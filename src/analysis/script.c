@@ -157,21 +157,27 @@ const char *script_comm(const struct script *script, const struct stream_item *i
                          timeline_find(timeline, record.pid, record.tid, item->sample.time).name);
 }
 
+static struct script_target target_at(const struct stream *stream, struct location location,
+                                      bool with_symbol)
+{
+    struct script_target target = {location};
+    if (location.image == NO_ID)
+        return target;
+    target.image = image_set_get(stream->images, location.image);
+    if (with_symbol)
+        target.symbol = image_name_address(
+            target.image, image_address(target.image, location.offset), &target.symbol_offset);
+    return target;
+}
+
 struct script_target script_find_target(const struct script *script, const struct stream_item *item,
                                         uint64_t address, bool with_symbol)
 {
     const struct stream *stream = &script->stream;
-    struct script_target target = {stream_locate(stream, item, address, PERF_RECORD_MISC_USER)};
-    if (target.location.image == NO_ID)
-        target.location = stream_locate(stream, item, address, PERF_RECORD_MISC_KERNEL);
-    if (target.location.image == NO_ID)
-        return target;
-    target.image = image_set_get(stream->images, target.location.image);
-    if (with_symbol)
-        target.symbol =
-            image_name_address(target.image, image_address(target.image, target.location.offset),
-                               &target.symbol_offset);
-    return target;
+    struct location location = stream_locate(stream, item, address, PERF_RECORD_MISC_USER);
+    if (location.image == NO_ID)
+        location = stream_locate(stream, item, address, PERF_RECORD_MISC_KERNEL);
+    return target_at(stream, location, with_symbol);
 }
 
 struct traced_sample {
@@ -182,7 +188,10 @@ struct traced_sample {
 static const char *name_function(const void *context, uint64_t address, uint64_t *offset)
 {
     const struct traced_sample *traced = context;
-    struct script_target target = script_find_target(traced->script, traced->item, address, true);
+    const struct stream *stream = &traced->script->stream;
+    struct location location =
+        stream_locate(stream, traced->item, address, PERF_RECORD_MISC_KERNEL);
+    struct script_target target = target_at(stream, location, true);
     *offset = target.symbol_offset;
     return target.symbol;
 }
@@ -194,6 +203,13 @@ void script_add_trace(struct buffer *text, const struct script *script,
     struct traced_sample traced = {script, item};
     if (printer && raw.left)
         trace_print(text, printer, raw, (struct trace_namer){name_function, &traced});
+}
+
+const char *script_image_name(const struct image *image)
+{
+    const struct mapped_file *file = image_mapped_file(image);
+    return file->kind == MAPPED_MODULE && !file->build_id.size ? image_name(image)
+                                                               : image_path(image);
 }
 
 void script_read_instruction(const struct place *place, struct buffer *code)

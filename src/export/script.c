@@ -177,6 +177,7 @@ struct error *json_add_script(struct script_page *page, const struct script_line
                               size_t count)
 {
     for (const struct script_line *line = lines; line < lines + count; line++) {
+        script_page_look_ahead(page, line, lines + count);
         add_opening(page, line);
         if (line->item->type == PERF_RECORD_SAMPLE) {
             TRY(add_sample(page, line->item));

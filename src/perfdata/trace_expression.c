@@ -389,7 +389,6 @@ static const struct trace_node *parse_choice(struct trace_parser *parser)
 const struct trace_node *trace_parse_argument(struct trace_parser *parser)
 {
     const struct trace_node *node = parse_choice(parser);
-    parser->failed |= node->kind == TRACE_UNKNOWN;
     if (peek(parser) && *parser->next != ')')
         expect(parser, ",");
     return node;

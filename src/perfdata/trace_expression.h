@@ -7,7 +7,7 @@
 enum trace_kind {
     TRACE_NUMBER,
     TRACE_TEXT,
-    TRACE_UNKNOWN, // An enumerator that the kernel left as a name.
+    TRACE_UNKNOWN, // It depends on one of the kernel's variables or enumerators.
     TRACE_FIELD,
     TRACE_LENGTH,  // Of a field, in bytes.
     TRACE_BITMASK, // A field of bits.

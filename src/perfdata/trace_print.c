@@ -94,7 +94,7 @@ const struct trace_printer *trace_printer_compile(const struct tracepoint *trace
             format = *percent ? compile_conversion(step, &parser, percent + 1) : NULL;
         }
     }
-    if (parser.failed)
+    if (parser.failed || *parser.next)
         printer->steps = NULL;
     return printer;
 }
@@ -327,7 +327,9 @@ static void add_conversion(struct buffer *text, const struct trace_printer *prin
     size_t start = text->count;
     ptrdiff_t width = evaluate_width(step->width, raw);
     ptrdiff_t precision = evaluate_width(step->precision, raw);
-    if (step->conversion == 's') {
+    if (step->argument->kind == TRACE_UNKNOWN) {
+        buffer_add_char(text, '?');
+    } else if (step->conversion == 's') {
         add_string(text, printer->tracepoint, step->argument, raw);
         if (precision >= 0)
             text->count = MIN(text->count, start + (size_t)precision);

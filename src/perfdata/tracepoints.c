@@ -166,6 +166,8 @@ uint64_t tracepoint_number(const struct tracepoint_field *field, struct cursor r
 
 const char *tracepoint_constant_string(const struct tracepoint *tracepoint, uint64_t address)
 {
+    if (!tracepoint->set)
+        return NULL;
     uint32_t index = id_table_find(&tracepoint->set->string_addresses, &address);
     return index == NO_ID ? NULL : tracepoint->set->strings.items[index];
 }

@@ -1,5 +1,7 @@
 #include "profile/stream_run.h"
 
+#define LOOKAHEAD 12
+
 // One chunk's decoding. Samples come in runs from one thread, so the filters' verdict is kept.
 struct decoding {
     struct stream_run *run;
@@ -10,7 +12,8 @@ struct decoding {
     bool keeps_task;
 };
 
-static inline uint32_t intern(struct stream_worker *worker, const struct location *location)
+static inline __attribute__((always_inline)) uint32_t intern(struct stream_worker *worker,
+                                                             const struct location *location)
 {
     uint32_t index = id_table_intern(&worker->seen, location);
     if (unlikely(index == worker->seen_ids.count)) {
@@ -70,11 +73,9 @@ static inline struct error *add_sample(struct decoding *decoding, struct stream_
     item->type = PERF_RECORD_SAMPLE;
     item->name = decoding->locator.task.name;
     item->location = NO_ID;
-    if (request->locations) {
-        struct location location = locator_find(&decoding->locator, sample->ip,
-                                                sample->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-        item->location = intern(worker, &location);
-    }
+    if (request->locations)
+        vec_push(&worker->sampled, locator_find(&decoding->locator, sample->ip,
+                                                sample->misc & PERF_RECORD_MISC_CPUMODE_MASK));
     size_t first_frame = run->frames.count;
     item->has_stack = request->max_stack &&
                       event_has_stacks(&worker->stream->recording->events.items[sample->layout]);
@@ -131,6 +132,21 @@ static struct error *add_records(struct decoding *decoding)
     return NULL;
 }
 
+// The table is larger than the processor's cache. In a loop of their own, the searches overlap.
+static void intern_sampled(struct stream_run *run, struct stream_worker *worker)
+{
+    struct stream_item *item = run->items.items;
+    for (size_t i = 0; i < worker->sampled.count; i++, item++) {
+        if (i + LOOKAHEAD < worker->sampled.count)
+            id_index_prefetch(&worker->seen.index, id_hash(&worker->sampled.items[i + LOOKAHEAD],
+                                                           sizeof(struct location)));
+        while (item->type != PERF_RECORD_SAMPLE)
+            item++;
+        item->location = intern(worker, &worker->sampled.items[i]);
+    }
+    worker->sampled.count = 0;
+}
+
 // The items and the frames have stopped moving by now.
 static void put_in_order(struct stream_run *run)
 {
@@ -175,6 +191,7 @@ struct error *stream_run_fill(struct stream_run *run, struct stream_worker *work
     struct decoding decoding = {run, worker, request,
                                 locator_for(stream->timeline, stream->images)};
     TRY(request->sideband ? add_records(&decoding) : add_samples(&decoding));
+    intern_sampled(run, worker);
     put_in_order(run);
     if (request->details || request->sideband)
         keep_bytes(run, &worker->reader, chunk);
@@ -202,4 +219,5 @@ void stream_worker_deinit(struct stream_worker *worker)
     walker_deinit(&worker->walker);
     id_table_deinit(&worker->seen);
     vec_deinit(&worker->seen_ids);
+    vec_deinit(&worker->sampled);
 }

@@ -24,6 +24,7 @@ struct stream_worker {
     struct walker walker;
     ID_TABLE(struct location) seen; // Spares the lock for all but a location's first sight.
     u32_vec seen_ids;
+    VEC(struct location) sampled; // One for each of the chunk's samples, yet to be interned.
 };
 
 // Replaces the contents of `run`, which may take over the chunk's bytes.

@@ -89,21 +89,27 @@ static void add_task(struct script_page *page, struct buffer *text, const struct
         add_misc(text, item);
 }
 
+// Eight decimal digits, in the order that they are read. Each step halves every group at once.
+static inline uint64_t decimal_digits(uint32_t value)
+{
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return htole64(tens | (twos - 10 * tens) << 8 | UINT64_C(0x3030303030303030));
+}
+
+// As ".%06u: " or ".%09u: ".
 static inline void add_fraction(struct buffer *text, uint64_t time, bool nanoseconds)
 {
     uint32_t fraction = (uint32_t)(time % NANOSECONDS_PER_SECOND);
-    char digits[] = ".123456789: ";
-    for (size_t group = 3; group-- > 0; fraction /= 1000) {
-        uint32_t three = fraction % 1000;
-        digits[3 * group + 1] = (char)('0' + three / 100);
-        digits[3 * group + 2] = (char)('0' + three / 10 % 10);
-        digits[3 * group + 3] = (char)('0' + three % 10);
-    }
-    size_t size = nanoseconds ? 10 : 7;
-    vec_reserve(text, sizeof(digits));
+    uint64_t digits = decimal_digits(fraction / 10);
+    vec_reserve(text, strlen(".123456789: "));
     char *end = text->items + text->count;
-    for (size_t i = 0; i < 10; i++)
-        end[i] = digits[i];
+    end[0] = '.';
+    memcpy(end + 1, &digits, sizeof(digits));
+    end[9] = (char)('0' + fraction % 10);
+    size_t size = nanoseconds ? 10 : 7;
     end[size] = ':';
     end[size + 1] = ' ';
     text->count += size + 2;
@@ -315,6 +321,7 @@ struct error *text_add_script(struct script_page *page, const struct script_line
             page->event_width = MAX(page->event_width, text_width(event->name));
     struct writer writer = {page, page->script};
     for (const struct script_line *line = lines; line < lines + count; line++) {
+        script_page_look_ahead(page, line, lines + count);
         if (likely(line->item->type == PERF_RECORD_SAMPLE))
             TRY(add_sample(&writer, line));
         else

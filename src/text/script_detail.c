@@ -30,7 +30,7 @@ void text_add_script_image(struct buffer *text, uint32_t fields, const struct im
                            uint64_t offset)
 {
     buffer_add_string(text, " (");
-    add_symbol(text, image ? image_path(image) : NULL, fields & FIELD_DSOFF, offset);
+    add_symbol(text, image ? script_image_name(image) : NULL, fields & FIELD_DSOFF, offset);
     buffer_add_char(text, ')');
 }
 
