@@ -150,14 +150,15 @@ static struct error *find_key(struct reader *reader, const struct stream_item *i
     return NULL;
 }
 
-static struct error *add_sample(struct reader *reader, const struct stream_item *item)
+static struct error *add_sample(struct reader *reader, size_t index)
 {
+    const struct stream_item *item = reader->stream->batch.items[index];
     const struct recording *recording = reader->stream->recording;
     const struct sample *sample = &item->sample;
     const struct event_role *role = &reader->roles.items[sample->event];
     bool is_kept = item->is_selected || role->kind == ROLE_END;
     if (reader->judge)
-        TRY(reader->judge->judge(reader->judge->context, reader->stream, item, &is_kept));
+        TRY(reader->judge->judge(reader->judge->context, reader->stream, index, &is_kept));
     if (role->kind == ROLE_NONE)
         return NULL;
     struct sample_detail detail;
@@ -187,11 +188,12 @@ static struct error *add_batch(struct reader *reader)
 {
     array_each(task, reader->tasks)
         *task = (struct task_state){.since = 1}; // Covers no time at all.
-    vec_each(item, &reader->stream->batch) {
-        if ((*item)->type == PERF_RECORD_SAMPLE)
-            TRY(add_sample(reader, *item));
-        else if ((*item)->type == PERF_RECORD_LOST)
-            lock_pairs_lose(&reader->pairs, (*item)->sample.cpu);
+    for (size_t i = 0; i < reader->stream->batch.count; i++) {
+        const struct stream_item *item = reader->stream->batch.items[i];
+        if (item->type == PERF_RECORD_SAMPLE)
+            TRY(add_sample(reader, i));
+        else if (item->type == PERF_RECORD_LOST)
+            lock_pairs_lose(&reader->pairs, item->sample.cpu);
     }
     return NULL;
 }

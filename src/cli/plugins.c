@@ -41,13 +41,12 @@ struct error *plugin_run_begin(struct plugin_run *run)
     return plugin_start(run->plugin);
 }
 
-struct error *plugin_run_judge(void *context, struct stream *stream, const struct stream_item *item,
-                               bool *keep)
+struct error *plugin_run_judge(void *context, struct stream *stream, size_t index, bool *keep)
 {
     struct plugin_run *run = context;
     if (unlikely(++run->judged % INTERRUPT_CHECK_INTERVAL == 0) && was_interrupted(run))
         return error_create("interrupted");
-    return plugin_judge(run->plugin, stream, item, keep);
+    return plugin_judge(run->plugin, stream, index, keep);
 }
 
 struct error *plugin_run_end(struct plugin_run *run, struct error *outcome)

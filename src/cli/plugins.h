@@ -19,8 +19,8 @@ struct plugin_run {
 MUST_CHECK struct error *plugin_run_begin(struct plugin_run *run);
 
 // As plugin_judge(), in the shape of a sample_judge whose context is the run.
-MUST_CHECK struct error *plugin_run_judge(void *context, struct stream *stream,
-                                          const struct stream_item *item, bool *keep);
+MUST_CHECK struct error *plugin_run_judge(void *context, struct stream *stream, size_t index,
+                                          bool *keep);
 
 // As plugin_stop(). It does not return if a signal has been waiting.
 MUST_CHECK struct error *plugin_run_end(struct plugin_run *run, struct error *outcome);

@@ -158,13 +158,13 @@ static struct error *write_batches(struct output *output, unsigned jobs)
 
 // A plugin may write to standard output in any way, so each line must be written before it is
 // called again.
-static struct error *write_if_kept(struct output *output, struct plugin_run *run,
-                                   const struct stream_item *item)
+static struct error *write_if_kept(struct output *output, struct plugin_run *run, size_t index)
 {
     struct script *script = &output->script;
+    const struct stream_item *item = script->stream.batch.items[index];
     if (item->type == PERF_RECORD_SAMPLE) {
         bool keep = stream_keeps(&script->stream, item);
-        TRY(plugin_run_judge(run, &script->stream, item, &keep));
+        TRY(plugin_run_judge(run, &script->stream, index, &keep));
         if (!keep)
             return NULL;
     }
@@ -179,8 +179,8 @@ static struct error *write_judged_batches(struct output *output, struct plugin_r
     struct stream *stream = &output->script.stream;
     while (!stream->ended) {
         TRY(stream_next(stream));
-        vec_each(item, &stream->batch)
-            TRY(write_if_kept(output, run, *item));
+        for (size_t i = 0; i < stream->batch.count; i++)
+            TRY(write_if_kept(output, run, i));
         TRY(console_flush());
     }
     return NULL;

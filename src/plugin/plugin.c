@@ -3,6 +3,9 @@
 // The kernel's bound on error numbers.
 #define MAX_ERRNO 4095
 
+// In samples.
+#define LOOKAHEAD 8
+
 struct error *plugin_open(const char *name, char **arguments, struct plugin **plugin)
 {
     struct plugin_library library = {0};
@@ -66,11 +69,30 @@ static inline struct error *run_filters(struct plugin *plugin, bool *keep)
     return NULL;
 }
 
-struct error *plugin_judge(struct plugin *plugin, struct stream *stream,
-                           const struct stream_item *item, bool *keep)
+// What is known of the locations outgrows the processor's cache, and a plugin that has asked about
+// one sample will ask about the next.
+static inline __attribute__((always_inline)) void
+look_ahead(const struct plugin *plugin, const struct stream *stream, size_t index)
+{
+    if (index + 2 * LOOKAHEAD >= stream->batch.count)
+        return;
+    __builtin_prefetch(&stream->batch.items[index + 2 * LOOKAHEAD]->sample);
+    __builtin_prefetch(&stream->batch.items[index + 2 * LOOKAHEAD]->location);
+    uint32_t location = stream->batch.items[index + LOOKAHEAD]->location;
+    if (location < plugin->described.count) {
+        __builtin_prefetch(&plugin->described.items[location]);
+        __builtin_prefetch(&plugin->described.items[location].priv);
+    }
+    if (location != NO_ID && stream->request.needs.depth == PLACE_LINE)
+        __builtin_prefetch(&stream_place(stream, location)->line);
+}
+
+struct error *plugin_judge(struct plugin *plugin, struct stream *stream, size_t index, bool *keep)
 {
     if (!plugin->library.filter_event_early && !(plugin->library.filter_event && *keep))
         return NULL;
+    look_ahead(plugin, stream, index);
+    const struct stream_item *item = stream->batch.items[index];
     TRY(plugin_sample_fill(&plugin->sample, stream->recording, &item->sample));
     plugin->stream = stream;
     plugin->item = item;

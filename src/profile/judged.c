@@ -19,11 +19,11 @@ static struct error *judge_batch(struct judging *judging)
     const struct sample_judge *judge = judging->request->judge;
     struct stream *stream = &judging->stream;
     judging->samples.count = 0;
-    vec_each(entry, &stream->batch) {
-        const struct stream_item *item = *entry;
+    for (size_t i = 0; i < stream->batch.count; i++) {
+        const struct stream_item *item = stream->batch.items[i];
         // Where there are stacks, a sample may count for a caller that the filter lets through.
         bool keep = judging->request->max_stack ? item->is_selected : stream_keeps(stream, item);
-        TRY(judge->judge(judge->context, stream, item, &keep));
+        TRY(judge->judge(judge->context, stream, i, &keep));
         vec_push(&judging->samples, (struct judged_sample){&item->sample, keep});
     }
     return NULL;

@@ -8,7 +8,6 @@
 
 struct filter;
 struct stream;
-struct stream_item;
 struct timeline;
 
 struct weight {
@@ -59,10 +58,9 @@ enum distinction {
 
 // A further filter, which is shown every sample in time order, on the thread that loads the
 // profile.
-// `*keep` comes in as the verdict of the other filters.
+// `index` is in the stream's batch, and `*keep` comes in as the verdict of the other filters.
 struct sample_judge {
-    struct error *(*judge)(void *context, struct stream *stream, const struct stream_item *item,
-                           bool *keep);
+    struct error *(*judge)(void *context, struct stream *stream, size_t index, bool *keep);
     void *context;
 };
 

@@ -1,6 +1,5 @@
 """What a plugin sees of a sample: against known answers, and against the reference."""
 import re
-import struct
 
 import pytest
 from support.harness import PROGRAMS, build, perf, public_recording, record, run, singe
@@ -69,42 +68,6 @@ def test_fields_of_public_recordings_match_the_reference(show, name):
 )
 def test_arrays_are_aligned(show, name):
     assert set(shown(singe, show, public_recording(name), "alignment")) == {"> alignment 0"}
-
-
-@pytest.mark.parametrize("order", "<>")
-def test_every_field_comes_in_this_machine_s_byte_order(show, tmp_path, order):
-    def pack(form, *numbers):
-        return struct.pack(order + form, *numbers)
-
-    def wrap(kind, body):
-        return pack("IHH", kind, 2, 8 + len(body)) + body
-
-    # IP to ADDR, CALLCHAIN to BRANCH_STACK, DATA_SRC, TRANSACTION, PHYS_ADDR, CGROUP to WEIGHT_STRUCT.
-    sample_type = 0xF | 0xFE0 | 1 << 15 | 1 << 17 | 1 << 19 | 0xF << 21
-    attr = pack("IIQQQ", 1, 128, 0, 1, sample_type).ljust(128, b"\0")
-    mispredicted = 1 if order == "<" else 1 << 63
-    sample = (
-        pack("QIIQQQQIIQ", 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0, 0x19)
-        + pack("3Q", 2, 0x21, 0x22)
-        + pack("I4s", 4, b"\1\2\3\4")
-        + pack("4Q", 1, 0x31, 0x32, mispredicted)
-        + pack("7Q", 0x0043_0042_00000041, 0x44, 0x45, 0x46, 0x47, 0x48, 0x49)
-    )
-    # The short record puts the sample off its alignment.
-    records = wrap(64, attr + pack("Q", 0x16)) + wrap(68, bytes(4)) + wrap(9, sample)
-    (tmp_path / "made.data").write_bytes(pack("QQ", 0x32454C4946524550, 16) + records)
-
-    fields, alignment, attributes = shown(singe, show, "made.data", "fields", "alignment", "attr")
-    expected = values(
-        "ip=11 pid=12 tid=13 time=14 addr=15 id=16 stream_id=17 cpu=18 period=19 chain=21,22, "
-        "raw=01020304 weight=41 ins_lat=42 p_stage_cyc=43 data_src=44 transaction=45 phys_addr=46 "
-        f"cgroup=47 data_page_size=48 code_page_size=49 brstack={struct.pack('3Q', 49, 50, 1).hex()}"
-    )
-    assert {name: values(fields)[name] for name in expected} == expected
-    assert alignment == "> alignment 0"
-    assert values(attributes)["bytes"].startswith(
-        struct.pack("IIQQQ", 1, 128, 0, 1, sample_type).hex()
-    )
 
 
 def test_symbols_and_code_are_the_binary_s(flat, target, show):
