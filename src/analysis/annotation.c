@@ -148,6 +148,25 @@ static void finish_function(void *context, size_t index, unsigned worker)
     charge_hits(annotation);
 }
 
+static void find_accesses(struct annotation_batch *batch, unsigned jobs)
+{
+    AUTO_VEC VEC(struct place) places = {0};
+    vec_each(annotation, &batch->annotations)
+        vec_each(statement, &annotation->code.statements)
+            vec_push(&places,
+                     (struct place){annotation->function->image, statement->instruction.address,
+                                    annotation->function->symbol});
+    AUTO_FREE struct access_question *questions = NEW_ARRAY(struct access_question, places.count);
+    for (size_t i = 0; i < places.count; i++)
+        questions[i] = (struct access_question){&places.items[i], SKID_NONE};
+    struct access *accesses = ARENA_NEW(&batch->accesses, struct access, places.count);
+    accesses_resolve(questions, places.count, jobs, &batch->accesses, accesses);
+    vec_each(annotation, &batch->annotations) {
+        annotation->accesses = accesses;
+        accesses += annotation->code.statements.count;
+    }
+}
+
 static void loader_deinit(struct loader *loader)
 {
     vec_each(query, &loader->queries) {
@@ -174,6 +193,8 @@ void annotation_batch_load(struct annotation_batch *batch, const struct hot_func
         parallel_for(jobs, loader.queries.count, answer_query, &loader);
         gather_files(&loader);
     }
+    if (options->types)
+        find_accesses(batch, jobs);
     if (options->source)
         parallel_for(jobs, batch->paths.strings.count, read_source, &loader);
     parallel_for(jobs, batch->annotations.count, finish_function, &loader);
@@ -199,5 +220,6 @@ void annotation_batch_deinit(struct annotation_batch *batch)
     for (size_t i = 0; i < batch->paths.strings.count; i++)
         source_file_deinit(&batch->files[i]);
     free(batch->files);
+    arena_deinit(&batch->accesses);
     string_pool_deinit(&batch->paths);
 }

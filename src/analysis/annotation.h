@@ -8,11 +8,13 @@
 #include "analysis/source_file.h"
 #include "base/string_pool.h"
 #include "code/function.h"
+#include "datatype/access.h"
 
 struct annotation_options {
     enum syntax syntax;
     bool lines;  // Find each instruction's line.
     bool source; // Read the source files too.
+    bool types;  // Find what each instruction touches.
     struct source_mapping mapping;
 };
 
@@ -41,6 +43,7 @@ struct annotation {
     struct error *error; // Why the function cannot be annotated. If set, the rest is empty.
     struct function_code code;
     struct annotated_instruction *instructions; // One for each of the code's statements.
+    const struct access *accesses;              // Likewise; NULL unless types were asked for.
     VEC(struct annotated_line) lines;           // In order of first use.
     ID_TABLE(struct line_key) line_ids;
     VEC(struct weight) weights; // Rows of one for each column.
@@ -60,6 +63,7 @@ struct annotation_batch {
     VEC(struct annotation) annotations;
     struct string_pool paths;
     struct source_file *files; // One for each of `paths`.
+    struct arena accesses;
 };
 
 // Annotates the first of `functions`, and as many of the next as make a batch.

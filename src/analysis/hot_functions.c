@@ -6,17 +6,37 @@
 
 #define SUGGESTION_LIMIT 3
 
-// Where an event's samples go.
-struct destination {
-    const struct event_columns *columns;
-    uint32_t column;
-};
-
 struct function_key {
     const struct event_columns *columns;
     struct image *image;
     const struct symbol *symbol;
 };
+
+struct weight event_columns_sum(const struct event_columns *columns, const struct weight *weights)
+{
+    struct weight sum = {0};
+    for (size_t i = 0; i < columns->count; i++)
+        weight_add(&sum, weights[i]);
+    return sum;
+}
+
+int event_columns_compare(const struct event_columns *columns, const struct weight *a,
+                          const struct weight *b)
+{
+    int order = 0;
+    for (size_t i = 0; !order && i < columns->count; i++)
+        order = COMPARE(b[i].period, a[i].period);
+    return order;
+}
+
+bool event_columns_reach(const struct event_columns *columns, const struct weight *weights,
+                         double percent)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (percent_of(weights[i].period, columns->items[i].total.period) >= percent)
+            return true;
+    return false;
+}
 
 static bool shares_columns(const struct recording *recording, size_t first, size_t event,
                            enum event_grouping grouping)
@@ -48,6 +68,9 @@ static void arrange_events(struct hot_functions *functions, const struct profile
     struct event_columns *columns = ARENA_NEW(storage, struct event_columns, count);
     struct event_column *items = ARENA_NEW(storage, struct event_column, count);
     functions->columns = columns;
+    size_t sampling = 0;
+    vec_each(event, &recording->events)
+        sampling += !event_is_dummy(event);
     for (size_t first = 0, i = 0; first < count; first = i, columns++) {
         columns->items = &items[first];
         for (; i < count && shares_columns(recording, first, i, query->grouping); i++) {
@@ -57,6 +80,7 @@ static void arrange_events(struct hot_functions *functions, const struct profile
             destinations[i] = (struct destination){columns, (uint32_t)columns->count};
             columns->items[columns->count++] = (struct event_column){event, profile->totals[i].all};
         }
+        columns->is_only_event = sampling == 1;
         columns->title = title_of(columns, &recording->events.items[first], i - first, storage);
     }
 }
@@ -121,10 +145,7 @@ static int compare_hottest_first(const void *left, const void *right)
 {
     const struct hot_function *a = left;
     const struct hot_function *b = right;
-    int order = COMPARE(a->columns, b->columns);
-    for (size_t i = 0; !order && i < a->columns->count; i++)
-        order = COMPARE(b->totals[i].period, a->totals[i].period);
-    return order
+    return COMPARE(a->columns, b->columns) ?: event_columns_compare(a->columns, a->totals, b->totals)
                ?: strcmp(a->name, b->name)
                ?: strcmp(image_path(a->image), image_path(b->image))
                ?: COMPARE(a->symbol->start, b->symbol->start);
@@ -140,15 +161,6 @@ static bool is_named(const struct hot_function *function, const char *name)
         return false;
     const char *rest = after_prefix(buffer_string(&readable), name);
     return rest && (!*rest || *rest == '(');
-}
-
-static bool reaches(const struct hot_function *function, double percent)
-{
-    for (size_t i = 0; i < function->columns->count; i++)
-        if (percent_of(function->totals[i].period, function->columns->items[i].total.period) >=
-            percent)
-            return true;
-    return false;
 }
 
 static struct error *require_name(const struct hot_functions *functions, const char *name,
@@ -175,10 +187,10 @@ static struct error *require_name(const struct hot_functions *functions, const c
 struct error *hot_functions_select(struct hot_functions *functions, const struct profile *profile,
                                    const struct function_query *query)
 {
-    AUTO_FREE struct destination *destinations =
-        NEW_ARRAY(struct destination, profile->recording->events.count);
-    arrange_events(functions, profile, query, destinations);
-    gather(functions, profile, destinations);
+    functions->destinations =
+        ARENA_NEW(&functions->storage, struct destination, profile->recording->events.count);
+    arrange_events(functions, profile, query, functions->destinations);
+    gather(functions, profile, functions->destinations);
     vec_sort(&functions->list, compare_hottest_first);
     if (query->name)
         TRY(require_name(functions, query->name, profile->recording->path));
@@ -190,7 +202,7 @@ struct error *hot_functions_select(struct hot_functions *functions, const struct
     size_t kept = 0;
     vec_each(function, &functions->list)
         if ((!query->name || is_named(function, query->name)) &&
-            reaches(function, query->percent_limit))
+            event_columns_reach(function->columns, function->totals, query->percent_limit))
             functions->list.items[kept++] = *function;
     functions->list.count = kept;
     return NULL;

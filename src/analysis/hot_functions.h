@@ -27,6 +27,25 @@ struct event_columns {
     const char *title;
     struct event_column *items;
     size_t count;
+    bool is_only_event; // The recording has no other that takes samples.
+};
+
+// These take a weight for each column.
+
+struct weight event_columns_sum(const struct event_columns *columns, const struct weight *weights);
+
+// Puts the greater period first. The first column that differs decides.
+int event_columns_compare(const struct event_columns *columns, const struct weight *a,
+                          const struct weight *b);
+
+// Whether some column has at least `percent` of its event's period.
+bool event_columns_reach(const struct event_columns *columns, const struct weight *weights,
+                         double percent);
+
+// Where an event's samples go.
+struct destination {
+    const struct event_columns *columns; // NULL if nowhere.
+    uint32_t column;
 };
 
 struct hit {
@@ -49,7 +68,8 @@ struct hot_function {
 struct hot_functions {
     // By set of columns, then hottest first. A function has an entry in each set that sampled it.
     VEC(struct hot_function) list;
-    struct event_columns *columns; // The sets, of which there is at least one.
+    struct event_columns *columns;    // The sets, of which there is at least one.
+    struct destination *destinations; // By event.
     struct arena storage;
 };
 

@@ -20,6 +20,12 @@ struct fact {
     };
 };
 
+// `text` is NULL if it is not known.
+static inline struct fact text_fact(const char *name, const char *text)
+{
+    return (struct fact){name, text ? FACT_TEXT : FACT_UNKNOWN, .text = text};
+}
+
 #define LABEL_FACTS 6
 
 struct label {

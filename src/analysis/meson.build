@@ -1,4 +1,6 @@
 sources += files(
+  'access_label.c',
+  'access_table.c',
   'annotation.c',
   'annotation_gaps.c',
   'call_graph.c',
@@ -24,4 +26,5 @@ sources += files(
   'sort_key.c',
   'source_file.c',
   'source_names.c',
+  'type_profile.c',
 )

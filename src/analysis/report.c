@@ -50,10 +50,36 @@ static void seat_events(struct report *report)
     }
 }
 
+static uint32_t access_of(struct report *report, const struct tally *tally)
+{
+    return access_table_ask(report->accesses, tally->event,
+                            &report->profile->locations.items[tally->location]);
+}
+
+static void resolve_accesses(struct report *report, unsigned jobs)
+{
+    vec_each(tally, &report->profile->tallies)
+        access_of(report, tally);
+    access_table_resolve(report->accesses, jobs);
+}
+
+static struct subject subject_of(struct report *report, const struct tally *tally)
+{
+    if (!report->plan->inputs)
+        return subject_at(report->profile, tally->context, tally->location);
+    const struct charged_access *charged =
+        &report->accesses->answers.items[access_of(report, tally)];
+    return (struct subject){&report->profile->contexts.items[tally->context],
+                            &charged->location,
+                            &charged->place,
+                            {.line = charged->place.line},
+                            &charged->access};
+}
+
 // Returns the tally's row, or NO_ID.
 static uint32_t add_tally(struct report *report, const struct tally *tally)
 {
-    struct subject subject = subject_at(report->profile, tally->context, tally->location);
+    struct subject subject = subject_of(report, tally);
     uint32_t leaf = report_find_row(report, &subject);
     for (uint32_t row = leaf; row != NO_ID; row = report->links.keys.items[row].parent) {
         uint64_t *sums = report_measures(report, row)[report->seats[tally->event].column].of;
@@ -86,6 +112,8 @@ void report_build(struct report *report, unsigned jobs)
     report->frames.key = plan->frame_key;
 
     seat_events(report);
+    if (plan->inputs)
+        resolve_accesses(report, jobs);
     AUTO_FREE uint32_t *tally_rows = NEW_ARRAY(uint32_t, profile->tallies.count);
     for (size_t i = 0; i < profile->tallies.count; i++)
         tally_rows[i] = add_tally(report, &profile->tallies.items[i]);

@@ -1,6 +1,7 @@
 // Sums a profile's tallies into rows, by the keys of a plan, and puts the rows in order.
 #pragma once
 
+#include "analysis/access_table.h"
 #include "analysis/call_graph.h"
 #include "analysis/report_plan.h"
 
@@ -45,6 +46,7 @@ struct report {
     const struct filter *filter;
     const struct report_plan *plan;
     const struct report_options *options;
+    struct access_table *accesses; // Used only if the plan has inputs.
 
     VEC(struct report_section) sections; // Only those with samples.
     struct report_seat *seats;           // By event.
@@ -56,7 +58,7 @@ struct report {
     struct key_scope scope;
 };
 
-// `report` starts zeroed, but for the first four members, which must outlive it.
+// `report` starts zeroed, but for the first five members, which must outlive it.
 void report_build(struct report *report, unsigned jobs);
 
 // One for each event of the row's section.

@@ -36,6 +36,8 @@ static struct field key_field(struct report_plan *plan, const struct sort_key *k
         level++;
     if (level == plan->keys.count)
         vec_push(&plan->keys, key);
+    plan->inputs |= key->inputs;
+    plan->depth = MAX(plan->depth, key->depth);
     return (struct field){.level = level};
 }
 
@@ -90,6 +92,12 @@ static struct error *parse_list(struct report_plan *plan, const char *list, fiel
     return list ? parse_fields(plan, list + !replaces_default(list), fields) : NULL;
 }
 
+static struct error *note_field_keys(struct report_plan *plan, const char *list)
+{
+    AUTO_VEC field_vec fields = {0};
+    return error_wrap(parse_list(plan, list, &fields), "--fields");
+}
+
 static struct error *choose_columns(struct report_plan *plan, const struct report_options *options,
                                     const char *overheads)
 {
@@ -126,14 +134,18 @@ static void plan_graphs(struct report_plan *plan, const struct report_options *o
 struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
                                bool has_stacks)
 {
-    // The children of a row's parts overlap, so a hierarchy of them would not add up.
-    bool with_children = options->children && has_stacks && !options->hierarchy;
-    const char *overheads = with_children ? "overhead_children,overhead" : "overhead";
     bool exact_fields = replaces_default(options->fields);
     AUTO_VEC field_vec sorted_by = {0};
     if (options->sort ? !replaces_default(options->sort) : !exact_fields)
         TRY(parse_fields(plan, DEFAULT_KEYS, &sorted_by));
     TRY(error_wrap(parse_list(plan, options->sort, &sorted_by), "--sort"));
+
+    TRY(note_field_keys(plan, options->fields));
+
+    // The children of a row's parts overlap, so a hierarchy of them would not add up. And what a
+    // sample touches says nothing of its callers.
+    bool with_children = options->children && has_stacks && !options->hierarchy && !plan->inputs;
+    const char *overheads = with_children ? "overhead_children,overhead" : "overhead";
 
     // The hottest row comes first, unless the lists put the overhead in a place of their own.
     bool places_overhead = exact_fields;
@@ -153,6 +165,8 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
         plan->children |= field->metric && field->metric->measure == MEASURE_CHILDREN;
     if (options->hierarchy && plan->children)
         return error_create("--hierarchy cannot show overhead_children");
+    if (plan->inputs && plan->children)
+        return error_create("overhead_children cannot be shown by data type, which callers lack");
     if (has_stacks)
         plan_graphs(plan, options);
     return NULL;
@@ -162,10 +176,11 @@ struct profile_request report_plan_request(const struct report_plan *plan)
 {
     struct profile_request request = {.depth =
                                           plan->frame_key ? plan->frame_key->depth : PLACE_IMAGE};
-    vec_each(key, &plan->keys) {
+    vec_each(key, &plan->keys)
         request.distinctions |= (*key)->distinctions;
-        request.depth = MAX(request.depth, (*key)->depth);
-    }
+    // Otherwise the keys look at the places of the accesses, which are resolved apart.
+    if (!plan->inputs)
+        request.depth = MAX(request.depth, plan->depth);
     return request;
 }
 

@@ -57,7 +57,9 @@ struct report_options {
 struct report_plan {
     VEC(const struct sort_key *) keys; // By level.
     field_vec columns;
-    field_vec order; // The first that differs decides.
+    field_vec order;        // The first that differs decides.
+    unsigned inputs;        // Of all keys,
+    enum place_depth depth; // and the greatest that they need.
     bool children;
     const struct sort_key *frame_key; // NULL if there are no call graphs.
     struct graph_options graph;       // With nothing left unsaid.

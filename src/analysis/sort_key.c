@@ -1,5 +1,6 @@
 #include "analysis/sort_key.h"
 
+#include "analysis/access_label.h"
 #include "analysis/call_graph.h"
 #include "tasks/timeline.h"
 
@@ -7,11 +8,6 @@
 
 // Sets the identity of what has no name apart from every pointer and id.
 #define NAMELESS (UINT64_C(1) << 63)
-
-static struct fact text_fact(const char *name, const char *text)
-{
-    return (struct fact){name, text ? FACT_TEXT : FACT_UNKNOWN, .text = text};
-}
 
 static struct fact id_fact(const char *name, uint32_t id)
 {
@@ -161,6 +157,19 @@ static struct label describe_symbol(struct key_scope *scope, const struct subjec
                            inlined_fact(subject)}};
 }
 
+static struct label describe_symbol_offset(struct key_scope *scope, const struct subject *subject)
+{
+    const struct place *place = subject->place;
+    struct label label =
+        describe_symbol(scope, &(struct subject){subject->context, subject->location, place});
+    uint64_t offset = place->symbol ? place->address - place->symbol->start : 0;
+    if (place->symbol)
+        label.text = arena_format(&scope->labels, "%s+0x%" PRIx64, label.text, offset);
+    label.facts[4] = (struct fact){"symbol_offset", place->symbol ? FACT_NUMBER : FACT_UNKNOWN,
+                                   .number = offset};
+    return label;
+}
+
 static struct identity identify_file(struct key_scope *scope, const struct subject *subject)
 {
     const char *file = subject->frame.line.file;
@@ -261,6 +270,69 @@ static struct label describe_line_frame(struct key_scope *scope, const struct su
     return label;
 }
 
+static uint64_t data_name_id(struct key_scope *scope, const char *name)
+{
+    return name ? string_pool_intern(&scope->data_names, name) : NAMELESS;
+}
+
+static struct identity identify_type(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    const struct access *access = subject->access;
+    return (struct identity){access->type ? (uintptr_t)access->type
+                                          : NAMELESS | access_class_of(access)};
+}
+
+static struct label describe_type(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    return access_type_label(subject->access);
+}
+
+// The members of a union share an offset.
+static struct identity identify_field(struct key_scope *scope, const struct subject *subject)
+{
+    return (struct identity){identify_type(scope, subject).major, subject->access->offset,
+                             data_name_id(scope, subject->access->field)};
+}
+
+static struct label describe_field(struct key_scope *scope, const struct subject *subject)
+{
+    return access_field_label(subject->access, &scope->labels);
+}
+
+static struct identity identify_cache_line(struct key_scope *scope, const struct subject *subject)
+{
+    return (struct identity){identify_type(scope, subject).major,
+                             subject->access->offset / CACHE_LINE};
+}
+
+static struct label describe_cache_line(struct key_scope *scope, const struct subject *subject)
+{
+    return access_cache_line_label(subject->access, &scope->labels);
+}
+
+static struct identity identify_variable(struct key_scope *scope, const struct subject *subject)
+{
+    return (struct identity){data_name_id(scope, subject->access->variable),
+                             access_class_of(subject->access)};
+}
+
+static struct label describe_variable(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    return access_variable_label(subject->access);
+}
+
+static struct identity identify_outcome(UNUSED struct key_scope *scope,
+                                        const struct subject *subject)
+{
+    return (struct identity){subject->access->outcome};
+}
+
+static struct label describe_outcome(UNUSED struct key_scope *scope, const struct subject *subject)
+{
+    const char *name = access_outcome_name(subject->access->outcome);
+    return (struct label){name, {text_fact("outcome", name)}};
+}
+
 const struct sort_key frame_keys[] = {
     [GRAPH_BY_FUNCTION] = {.depth = PLACE_SYMBOL, identify_symbol, describe_function_frame},
     [GRAPH_BY_ADDRESS] = {.depth = PLACE_LINE, identify_address_frame, describe_line_frame},
@@ -276,6 +348,14 @@ const struct sort_key sort_keys[] = {
     {"symbol", "Symbol", 0, PLACE_SYMBOL, identify_symbol, describe_symbol},
     {"srcline", "Source:Line", 0, PLACE_LINE, identify_line, describe_line},
     {"srcfile", "Source File", 0, PLACE_LINE, identify_file, describe_file},
+    {"symoff", "Symbol Offset", 0, PLACE_SYMBOL, identify_address, describe_symbol_offset},
+    {"type", "Data Type", 0, PLACE_SYMBOL, identify_type, describe_type, KEY_ACCESS},
+    {"typeoff", "Data Type Offset", 0, PLACE_SYMBOL, identify_field, describe_field, KEY_ACCESS},
+    {"typecln", "Data Type Cacheline", 0, PLACE_SYMBOL, identify_cache_line, describe_cache_line,
+     KEY_ACCESS},
+    {"typestat", "Data Type Outcome", 0, PLACE_SYMBOL, identify_outcome, describe_outcome,
+     KEY_ACCESS},
+    {"var", "Variable", 0, PLACE_SYMBOL, identify_variable, describe_variable, KEY_ACCESS},
     {0},
 };
 
@@ -284,5 +364,6 @@ void key_scope_deinit(struct key_scope *scope)
     source_names_deinit(&scope->sources);
     string_pool_deinit(&scope->image_names);
     vec_deinit(&scope->image_name_ids);
+    string_pool_deinit(&scope->data_names);
     arena_deinit(&scope->labels);
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/label.h"
 #include "analysis/source_names.h"
+#include "datatype/access.h"
 #include "profile/profile.h"
 
 // What a key looks at.
@@ -11,7 +12,8 @@ struct subject {
     const struct context *context;
     const struct location *location;
     const struct place *place;
-    struct source_frame frame; // Which of the functions that run there.
+    struct source_frame frame;   // Which of the functions that run there.
+    const struct access *access; // Only if a key needs it. The place is then the access's own.
 };
 
 struct identity {
@@ -27,8 +29,14 @@ struct key_scope {
     bool verbose; // Binaries by their paths, and symbols with their addresses.
     struct source_names sources;
     struct string_pool image_names;
-    u32_vec image_name_ids; // By image, plus one; 0 until known.
+    u32_vec image_name_ids;        // By image, plus one; 0 until known.
+    struct string_pool data_names; // Of fields and variables.
     struct arena labels;
+};
+
+// What a key reads beyond the context and the place. These describe a sample, and not its callers.
+enum key_input {
+    KEY_ACCESS = 1,
 };
 
 struct sort_key {
@@ -39,6 +47,7 @@ struct sort_key {
     struct identity (*identify)(struct key_scope *scope, const struct subject *subject);
     // Called once all subjects have been identified and `scope->sources` is finished.
     struct label (*describe)(struct key_scope *scope, const struct subject *subject);
+    unsigned inputs; // Of enum key_input.
 };
 
 // Ends with an empty row. Where an abbreviation fits several, it means the first.

@@ -1,24 +1,13 @@
 // singe annotate: the instructions and source lines of the sampled functions.
+#include "cli/annotate.h"
 #include "analysis/annotation_gaps.h"
 #include "base/parallel.h"
-#include "cli/session.h"
 #include "export/listing.h"
 #include "text/listing.h"
 
 #include <limits.h>
 
-struct options {
-    struct session_options session;
-    struct function_query query;
-    struct annotation_options annotation;
-    struct listing_style style;
-    enum percent_type percent_type;
-    bool show_samples;
-    bool show_period;
-    bool skip_missing;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct annotate_options, name)
 
 static struct error *group_all(void *field, const char *value, struct arena *arena)
 {
@@ -74,7 +63,24 @@ static const struct option_spec listing_specs[] = {
     {0},
 };
 
-static struct error *settle_options(struct options *options, const struct invocation *invocation)
+static const struct option_spec type_specs[] = {
+    {"data-type", 0, OPTION_STRING, FIELD(types.name), "NAME", "",
+     .help = "Show the sampled types, or this one, field by field"},
+    {"code-with-type", 0, OPTION_FLAG, FIELD(annotation.types),
+     .help = "Name the type and field beside each memory access"},
+    {"type-stat", 0, OPTION_FLAG, FIELD(type_statistics),
+     .help = "Count the sampled instructions that got a type, and why the rest did not"},
+    {"insn-stat", 0, OPTION_FLAG, FIELD(mnemonic_statistics), .help = "Count them by mnemonic"},
+    {0},
+};
+
+static bool shows_types(const struct annotate_options *options)
+{
+    return options->types.name || options->type_statistics || options->mnemonic_statistics;
+}
+
+static struct error *settle_options(struct annotate_options *options,
+                                    const struct invocation *invocation)
 {
     if (options->show_samples && options->show_period)
         return error_create("-n and --show-total-period both replace the percentages; choose one");
@@ -84,6 +90,13 @@ static struct error *settle_options(struct options *options, const struct invoca
         return error_create("name the function once: as an argument, or with -s");
     if (invocation->operand_count)
         options->query.name = invocation->operands[0];
+    if (shows_types(options) && options->annotation.types)
+        return error_create(
+            "--code-with-type shows functions, so it cannot be combined with --data-type, --type-stat or --insn-stat");
+    if (shows_types(options)) {
+        options->types.in_functions = options->query.name;
+        SWAP(options->types.percent_limit, options->query.percent_limit);
+    }
 
     bool is_json = options->session.format == FORMAT_JSON;
     if (is_json)
@@ -97,7 +110,7 @@ static struct error *settle_options(struct options *options, const struct invoca
 }
 
 struct printer {
-    const struct options *options;
+    const struct annotate_options *options;
     bool is_json;
     const struct annotation_batch *batch;
     struct buffer texts[MAX_JOBS]; // For each worker.
@@ -115,7 +128,7 @@ static void printer_deinit(struct printer *printer)
 static struct error *draw(void *context, size_t index, unsigned worker)
 {
     struct printer *printer = context;
-    const struct options *options = printer->options;
+    const struct annotate_options *options = printer->options;
     const struct annotation *annotation = &printer->batch->annotations.items[index];
     if (annotation->error && (options->skip_missing || !printer->is_json))
         return NULL;
@@ -145,7 +158,7 @@ static struct error *print(void *context, size_t index, unsigned worker)
 static struct error *print_functions(struct printer *printer, const struct session *session,
                                      const struct hot_functions *functions)
 {
-    const struct options *options = printer->options;
+    const struct annotate_options *options = printer->options;
     for (size_t done = 0; done < functions->list.count;) {
         AUTO(annotation_batch_deinit) struct annotation_batch batch = {0};
         annotation_batch_load(&batch, &functions->list.items[done], functions->list.count - done,
@@ -178,7 +191,7 @@ static struct error *print_document(struct printer *printer, const struct sessio
 
 static struct error *run(const void *values, struct invocation *invocation)
 {
-    struct options options = *(const struct options *)values;
+    struct annotate_options options = *(const struct annotate_options *)values;
     TRY(usage_error(invocation, settle_options(&options, invocation)));
 
     AUTO(session_close) struct session session = {0};
@@ -189,6 +202,8 @@ static struct error *run(const void *values, struct invocation *invocation)
     TRY(hot_functions_select(&functions, &session.profile, &options.query));
     if (options.query.name) // It was found, so the names that other code lacks do not matter.
         image_set_withdraw_gaps(session.profile.images);
+    if (shows_types(&options))
+        return annotate_types(&options, &session, &functions);
 
     AUTO(printer_deinit) struct printer printer = {&options, options.session.format == FORMAT_JSON};
     TRY((printer.is_json ? print_document : print_functions)(&printer, &session, &functions));
@@ -203,13 +218,17 @@ const struct command annotate_command = {
     .groups = (const struct option_group[]){{"Functions", function_specs},
                                             {"Columns", column_specs},
                                             {"Listing", listing_specs},
+                                            {"Data types", type_specs},
+                                            {NULL, skid_option_specs, FIELD(session)},
                                             SESSION_OPTION_GROUPS(FIELD(session)),
                                             {0}},
-    .defaults = &(const struct options){.session = SESSION_DEFAULTS, .annotation.source = true},
-    .options_size = sizeof(struct options),
+    .defaults =
+        &(const struct annotate_options){.session = SESSION_DEFAULTS, .annotation.source = true},
+    .options_size = sizeof(struct annotate_options),
     .examples = "singe annotate -l main\n"
                 "singe annotate --stdio2 -M intel --percent-limit 5\n"
                 "singe annotate --group -n -d libc.so.6\n"
+                "singe annotate --data-type=node\n"
                 "singe annotate -k vmlinux --format json schedule\n",
     .run = run,
 };

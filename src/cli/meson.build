@@ -1,5 +1,6 @@
 sources += files(
   'annotate.c',
+  'annotate_types.c',
   'buildid_list.c',
   'commands.c',
   'console.c',

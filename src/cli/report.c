@@ -47,8 +47,9 @@ static struct error *parse_graph(void *graph, const char *value, UNUSED struct a
 
 static const struct option_spec row_specs[] = {
     {"sort", 's', OPTION_STRING, FIELD(report.sort), "KEYS",
-     .help = "What makes a row: comm, pid (a thread), tgid, cpu, dso, symbol, srcline, srcfile "
-             "(default: comm,dso,symbol)"},
+     .help =
+         "What makes a row: comm, pid (a thread), tgid, cpu, dso, symbol, srcline, srcfile, symoff, type, typeoff, typecln, typestat, var "
+         "(default: comm,dso,symbol)"},
     {"hierarchy", 'H', OPTION_FLAG, FIELD(report.hierarchy),
      .help = "Nest the rows, a level for each key"},
     {"percent-limit", 0, OPTION_PERCENT, FIELD(report.percent_limit), "PERCENT",
@@ -164,9 +165,14 @@ static struct error *add_tables(struct buffer *text, struct session *session,
     }
     TRY(session_load(session, request));
 
+    AUTO(access_table_deinit)
+    struct access_table accesses = {session->recording, session->profile.images, plan.depth,
+                                    options->session.skid};
     AUTO(report_deinit)
-    struct report report = {&session->profile, &session->filter, &plan, &options->report};
+    struct report report = {&session->profile, &session->filter, &plan, &options->report,
+                            &accesses};
     report_build(&report, session->jobs);
+    access_table_explain(&accesses, &session->invocation->notices);
     AUTO(report_view_deinit) struct report_view view;
     report_view_init(&view, &report);
 
@@ -207,6 +213,7 @@ const struct command report_command = {
     .operands = "[PART OF A FUNCTION'S NAME]",
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Rows", row_specs},
+                                            {NULL, skid_option_specs, FIELD(session)},
                                             {"Columns", column_specs},
                                             {"Call stacks", graph_specs},
                                             {NULL, stack_option_specs, FIELD(session)},

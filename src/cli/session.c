@@ -85,6 +85,13 @@ const struct option_spec stack_option_specs[] = {
     {0},
 };
 
+const struct option_spec skid_option_specs[] = {
+    {"skid", 0, OPTION_FLAG, FIELD(skid),
+     .help =
+         "For data types, charge an imprecise sample to the access that stalled; --no-skid charges the instruction that it fell on"},
+    {0},
+};
+
 const struct option_spec work_option_specs[] = {
     {"jobs", 0, OPTION_NUMBER, FIELD(jobs), "N", .min = 1, .max = MAX_JOBS,
      .help = "Threads to work with (default: one for each CPU, up to 16)"},

@@ -28,20 +28,22 @@ struct session_options {
     struct plugin_arguments plugin_arguments;
     uint64_t max_stack;
     bool inlines;
+    bool skid;
     enum output_format format;
     enum colour_mode colour;
     bool stdio; // Scripts pass it to be sure of plain output, which is all that there is.
 };
 
-#define SESSION_DEFAULTS                                                       \
-    {                                                                          \
-        .images.demangle = true, .max_stack = MAX_STACK_DEPTH, .inlines = true \
+#define SESSION_DEFAULTS                                                                     \
+    {                                                                                        \
+        .images.demangle = true, .max_stack = MAX_STACK_DEPTH, .inlines = true, .skid = true \
     }
 
 // Parses an option whose value is a list. Giving it twice is the same as giving both lists at once.
 option_parser extend_list;
 
 extern const struct option_spec stack_option_specs[]; // For the commands that show stacks.
+extern const struct option_spec skid_option_specs[];  // For those that show data types.
 extern const struct option_spec work_option_specs[];
 extern const struct option_spec name_option_specs[];
 extern const struct option_spec filter_option_specs[];

@@ -1,14 +1,17 @@
 #include "export/listing.h"
 
+#include "analysis/access_label.h"
 #include "export/json.h"
+#include "export/label.h"
 
 static const char *const flow_names[] = {
     [FLOW_NEXT] = "next", [FLOW_JUMP] = "jump",     [FLOW_BRANCH] = "branch",
     [FLOW_CALL] = "call", [FLOW_RETURN] = "return", [FLOW_UNKNOWN] = "unknown",
 };
 
-void json_begin_listings(struct buffer *text, const struct recording *recording,
-                         const struct event_columns *columns, enum percent_type percent_type)
+json_t *json_annotation_document(const char *schema, const struct recording *recording,
+                                 const struct event_columns *columns,
+                                 enum percent_type percent_type)
 {
     json_t *events = must_exist(json_array());
     for (size_t i = 0; i < columns->count; i++) {
@@ -20,12 +23,20 @@ void json_begin_listings(struct buffer *text, const struct recording *recording,
         json_set(event, "lost_samples", json_count(column->event->lost_samples));
         json_push(events, event);
     }
-    json_t *document = json_document("singe.annotate");
+    json_t *document = json_document(schema);
     json_set(document, "incomplete", json_boolean(recording->incomplete));
     json_set(document, "lost_samples", json_count(recording->lost_samples));
     json_set(document, "percent_type", json_name(percent_type_names[percent_type]));
     json_set(document, "events", events);
-    json_begin_list(text, document, "functions");
+    return document;
+}
+
+void json_begin_listings(struct buffer *text, const struct recording *recording,
+                         const struct event_columns *columns, enum percent_type percent_type)
+{
+    json_begin_list(text,
+                    json_annotation_document("singe.annotate", recording, columns, percent_type),
+                    "functions");
 }
 
 void json_end_listings(struct buffer *text)
@@ -34,7 +45,7 @@ void json_end_listings(struct buffer *text)
     buffer_add_char(text, '\n');
 }
 
-static void set_counts(json_t *object, const struct weight *weights, size_t count)
+void json_set_counts(json_t *object, const struct weight *weights, size_t count)
 {
     json_t *samples = must_exist(json_array());
     json_t *period = must_exist(json_array());
@@ -49,7 +60,7 @@ static void set_counts(json_t *object, const struct weight *weights, size_t coun
 static void set_weights(json_t *object, const struct listing *listing, uint32_t weights)
 {
     size_t count = listing->annotation->function->columns->count;
-    set_counts(object, annotation_weights(listing->annotation, weights), count);
+    json_set_counts(object, annotation_weights(listing->annotation, weights), count);
     json_t *percent = must_exist(json_array());
     for (size_t i = 0; i < count; i++)
         json_push(percent, json_percent(listing_percent(listing, weights, i)));
@@ -93,6 +104,17 @@ static json_t *describe_bytes(const struct function_code *code, const struct sta
     return json_name(buffer_string(&digits));
 }
 
+static json_t *describe_access(const struct access *access)
+{
+    if (access->outcome == ACCESS_NO_MEMORY_OPERAND)
+        return json_null();
+    json_t *object = must_exist(json_object());
+    json_set_access(object, access);
+    json_set(object, "outcome", json_name(access_outcome_name(access->outcome)));
+    json_set(object, "op", json_name(access_direction_name(access->direction)));
+    return object;
+}
+
 static json_t *describe_instruction(const struct listing *listing, size_t index)
 {
     const struct annotation *annotation = listing->annotation;
@@ -107,6 +129,8 @@ static json_t *describe_instruction(const struct listing *listing, size_t index)
     set_place(object,
               instruction->line == NO_ID ? NULL : &annotation->lines.items[instruction->line]);
     set_weights(object, listing, instruction->weights);
+    if (annotation->accesses)
+        json_set(object, "data", describe_access(&annotation->accesses[index]));
     return object;
 }
 
@@ -121,7 +145,7 @@ static json_t *describe_function(const struct listing *listing)
     json_set(object, "path", json_name(image_path(function->image)));
     json_set(object, "address", json_address(function->symbol->start));
     json_set(object, "size", json_count(function->symbol->end - function->symbol->start));
-    set_counts(object, function->totals, function->columns->count);
+    json_set_counts(object, function->totals, function->columns->count);
     json_set(object, "error", json_name(annotation->error ? annotation->error->message : NULL));
 
     json_t *lines = must_exist(json_array());

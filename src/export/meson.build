@@ -1,8 +1,10 @@
 sources += files(
   'json.c',
+  'label.c',
   'listing.c',
   'lock_table.c',
   'report_table.c',
   'script.c',
   'script_detail.c',
+  'type_layout.c',
 )

@@ -1,30 +1,7 @@
 #include "export/report_table.h"
 
 #include "export/json.h"
-
-static json_t *fact_value(const struct fact *fact)
-{
-    switch (fact->kind) {
-    case FACT_TEXT:
-        return json_name(fact->text);
-    case FACT_NUMBER:
-        return json_count(fact->number);
-    case FACT_ADDRESS:
-        return json_address(fact->number);
-    case FACT_TRUTH:
-        return json_boolean(fact->number);
-    case FACT_UNKNOWN:
-        break;
-    }
-    return json_null();
-}
-
-static void add_facts(json_t *object, const struct label *label)
-{
-    array_each(fact, label->facts)
-        if (fact->name)
-            json_set(object, fact->name, fact_value(fact));
-}
+#include "export/label.h"
 
 // A list and not a nest, which could be deeper than readers allow.
 static json_t *describe_graph(const struct report_view *view, const struct call_graph *graph)
@@ -34,7 +11,7 @@ static json_t *describe_graph(const struct report_view *view, const struct call_
          node++) {
         json_t *object = must_exist(json_object());
         json_set(object, "parent", node->parent ? json_count(node->parent - 1) : json_null());
-        add_facts(object, &view->frames[node->label]);
+        json_set_facts(object, &view->frames[node->label]);
         json_set(object, "samples", json_count(node->total.samples));
         json_set(object, "period", json_count(node->total.period));
         json_set(object, "self_samples", json_count(node->self.samples));
@@ -69,7 +46,7 @@ static json_t *describe_row(const struct report_view *view, const struct table *
         if (column->kind == COLUMN_PERCENT)
             json_set(object, column->name, by_event(table, row, column->kind, column->measure));
         if (column->kind == COLUMN_LABEL && (!view->hierarchy || column->level <= row->level))
-            add_facts(object, row->labels[column->level]);
+            json_set_facts(object, row->labels[column->level]);
     }
     if (view->children)
         json_set(object, "period_children", by_event(table, row, COLUMN_COUNT, MEASURE_CHILDREN));
@@ -99,6 +76,8 @@ void json_add_report(struct buffer *text, const struct report_view *view)
     json_t *document = json_document("singe.report");
     json_set(document, "incomplete", json_boolean(view->incomplete));
     json_set(document, "lost_samples", json_count(view->lost_samples));
+    if (view->has_accesses)
+        json_set(document, "skid_corrected", json_boolean(view->skid_corrected));
     if (view->frames)
         json_set(document, "call_graph_order",
                  json_name(view->graph->order == ORDER_CALLEE ? "callee" : "caller"));

@@ -1,5 +1,6 @@
 #include "text/listing.h"
 
+#include "analysis/access_label.h"
 #include "base/file.h"
 #include "text/terminal.h"
 
@@ -10,10 +11,7 @@
 #define ADDRESS_ROOM 9 // A shorter address is followed by more spaces.
 #define RAW_BYTES_MINIMUM 8
 
-static const struct figure_column {
-    const char *title;
-    int width;
-} figure_columns[] = {
+const struct figure_column figure_columns[] = {
     [FIGURE_PERCENT] = {"Percent", 7},
     [FIGURE_SAMPLES] = {"Samples", 7},
     [FIGURE_PERIOD] = {"Period", 11},
@@ -48,6 +46,15 @@ static void end_colour(struct pen *pen, enum colour colour)
         text_end_colour(pen->text, colour);
 }
 
+void text_add_figure(struct buffer *text, enum listing_figure figure, struct weight weight,
+                     double percent, int width)
+{
+    if (figure == FIGURE_PERCENT)
+        buffer_add_hundredths(text, percent, width);
+    else
+        buffer_add_decimal(text, figure == FIGURE_SAMPLES ? weight.samples : weight.period, width);
+}
+
 // Each has a space on its left, or else on its right.
 static void add_figures(struct pen *pen, uint32_t row, enum listing_figure figure, bool space_first)
 {
@@ -59,12 +66,7 @@ static void add_figures(struct pen *pen, uint32_t row, enum listing_figure figur
         begin_colour(pen, colour);
         if (space_first)
             buffer_add_char(pen->text, ' ');
-        if (figure == FIGURE_PERCENT)
-            buffer_add_hundredths(pen->text, percent, width);
-        else
-            buffer_add_decimal(pen->text,
-                               figure == FIGURE_SAMPLES ? weights[i].samples : weights[i].period,
-                               width);
+        text_add_figure(pen->text, figure, weights[i], percent, width);
         end_colour(pen, colour);
         if (!space_first)
             buffer_add_char(pen->text, ' ');
@@ -111,14 +113,6 @@ static void add_summary(struct pen *pen)
     }
 }
 
-static struct weight total_of(const struct hot_function *function)
-{
-    struct weight total = {0};
-    for (size_t i = 0; i < function->columns->count; i++)
-        weight_add(&total, function->totals[i]);
-    return total;
-}
-
 static void add_percent_type(struct pen *pen)
 {
     const char *name = percent_type_names[pen->listing->percent_type];
@@ -148,7 +142,8 @@ static void add_address_heading(struct pen *pen)
     text_add_name(text, image_name(pen->function->image));
     buffer_add_string(text, " for ");
     text_add_name(text, pen->function->columns->title);
-    buffer_format(text, " (%" PRIu64 " samples, ", total_of(pen->function).samples);
+    buffer_format(text, " (%" PRIu64 " samples, ",
+                  event_columns_sum(pen->function->columns, pen->function->totals).samples);
     add_percent_type(pen);
     buffer_add_string(text, ")\n");
     buffer_fill(text, '-', (ptrdiff_t)(text->count - start) + TAB_ALLOWANCE);
@@ -160,7 +155,7 @@ static void add_arrow_heading(struct pen *pen)
     struct buffer *text = pen->text;
     const struct event_columns *columns = pen->function->columns;
     const struct event_attr *attr = &columns->items[0].event->attr;
-    struct weight total = total_of(pen->function);
+    struct weight total = event_columns_sum(columns, pen->function->totals);
     buffer_format(text, "Samples: %" PRIu64 "  of event%s '", total.samples,
                   columns->count > 1 ? "s" : "");
     text_add_name(text, columns->title);
@@ -313,6 +308,15 @@ static void name_hot_line(struct pen *pen, uint32_t index)
     end_colour(pen, colour);
 }
 
+static void add_data_type(struct pen *pen, const struct access *access)
+{
+    if (!outcome_is_good(access->outcome))
+        return;
+    AUTO(arena_deinit) struct arena storage = {0};
+    buffer_add_string(pen->text, "\t\t# data-type: ");
+    text_add_name(pen->text, access_field_label(access, &storage).text);
+}
+
 static void add_instruction_row(struct pen *pen, uint32_t index)
 {
     const struct statement *statement = &pen->annotation->code.statements.items[index];
@@ -325,6 +329,8 @@ static void add_instruction_row(struct pen *pen, uint32_t index)
         add_with_arrows(pen, statement);
     else
         add_with_addresses(pen, statement);
+    if (pen->annotation->accesses)
+        add_data_type(pen, &pen->annotation->accesses[index]);
     if (pen->style->name_lines)
         name_hot_line(pen, index);
 }

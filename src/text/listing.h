@@ -9,6 +9,18 @@ enum listing_figure {
     FIGURE_PERIOD,
 };
 
+struct figure_column {
+    const char *title;
+    int width;
+};
+
+// By enum listing_figure.
+extern const struct figure_column figure_columns[];
+
+// Adds `percent`, or one of the counts in `weight`.
+void text_add_figure(struct buffer *text, enum listing_figure figure, struct weight weight,
+                     double percent, int width);
+
 struct listing_style {
     enum listing_figure figure;
     bool arrows;     // Labels and arrows stand in for addresses: perf's --stdio2.

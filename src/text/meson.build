@@ -12,4 +12,5 @@ sources += files(
   'stats.c',
   'terminal.c',
   'topology.c',
+  'type_layout.c',
 )

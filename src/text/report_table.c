@@ -2,6 +2,7 @@
 
 #include "base/parse.h"
 #include "text/call_graph.h"
+#include "text/skid.h"
 #include "text/terminal.h"
 
 #include <inttypes.h>
@@ -242,6 +243,8 @@ static void add_preamble(struct buffer *text, const struct report_view *view)
             buffer_add_char(text, '\n');
         }
     }
+    if (view->skid_corrected)
+        buffer_add_string(text, SKID_NOTE);
     buffer_format(text, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", view->lost_samples);
 }
 

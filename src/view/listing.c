@@ -11,17 +11,22 @@ const char *const percent_type_names[] = {
     NULL,
 };
 
+double percent_by_type(enum percent_type type, struct weight part, struct weight local,
+                       struct weight global)
+{
+    bool is_local = type == PERCENT_LOCAL_PERIOD || type == PERCENT_LOCAL_HITS;
+    bool is_of_hits = type == PERCENT_LOCAL_HITS || type == PERCENT_GLOBAL_HITS;
+    struct weight whole = is_local ? local : global;
+    return is_of_hits ? percent_of(part.samples, whole.samples)
+                      : percent_of(part.period, whole.period);
+}
+
 double listing_percent(const struct listing *listing, uint32_t weights, size_t column)
 {
     const struct hot_function *function = listing->annotation->function;
-    enum percent_type type = listing->percent_type;
-    bool is_local = type == PERCENT_LOCAL_PERIOD || type == PERCENT_LOCAL_HITS;
-    bool is_of_hits = type == PERCENT_LOCAL_HITS || type == PERCENT_GLOBAL_HITS;
-    struct weight part = annotation_weights(listing->annotation, weights)[column];
-    struct weight whole =
-        is_local ? function->totals[column] : function->columns->items[column].total;
-    return is_of_hits ? percent_of(part.samples, whole.samples)
-                      : percent_of(part.period, whole.period);
+    return percent_by_type(listing->percent_type,
+                           annotation_weights(listing->annotation, weights)[column],
+                           function->totals[column], function->columns->items[column].total);
 }
 
 double listing_peak(const struct listing *listing, uint32_t weights)

@@ -17,6 +17,10 @@ enum percent_type {
 // As users type them. Ends with NULL.
 extern const char *const percent_type_names[];
 
+// `local` is the total of the function or type that `part` is in, and `global` that of its event.
+double percent_by_type(enum percent_type type, struct weight part, struct weight local,
+                       struct weight global);
+
 struct listing_row {
     const struct source_file *file; // NULL for an instruction.
     uint32_t number;                // The line's number, or the instruction's index.

@@ -3,4 +3,5 @@ sources += files(
   'lock_table.c',
   'report_table.c',
   'script_page.c',
+  'type_layout.c',
 )

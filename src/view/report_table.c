@@ -96,6 +96,8 @@ void report_view_init(struct report_view *view, const struct report *report)
         .percent_limit = report->options->percent_limit,
         .lost_samples = recording->lost_samples,
         .incomplete = recording->incomplete,
+        .has_accesses = report->plan->inputs,
+        .skid_corrected = report->accesses->has_corrected,
     };
     add_columns(view, report->plan, report->filter);
 

@@ -50,6 +50,8 @@ struct report_view {
     double percent_limit;
     uint64_t lost_samples;
     bool incomplete;
+    bool has_accesses;   // Rows go by what samples touch,
+    bool skid_corrected; // and some were moved to find that.
     struct arena storage;
 };
 

@@ -1,0 +1,105 @@
+#include "analysis/access_table.h"
+
+#include "base/parse.h"
+
+#include <elf.h>
+#include <linux/hw_breakpoint.h>
+
+// These sample exactly, whatever precision was asked of them.
+static bool is_exact_pmu(const char *name)
+{
+    static const char *const prefixes[] = {"ibs_", "arm_spe", "kprobe", "uprobe"};
+    array_each(prefix, prefixes)
+        if (name && after_prefix(name, *prefix))
+            return true;
+    return false;
+}
+
+static enum skid skid_of(const struct recording *recording, const struct event *event)
+{
+    // A member that takes no samples of its own is read when its leader takes one.
+    const struct event_attr *leader = &recording->events.items[event->leader].attr;
+    const struct event_attr *attr =
+        !event->attr.period && leader->sample_type & PERF_SAMPLE_READ ? leader : &event->attr;
+    uint16_t machine = recording->environment.machine;
+    switch (attr->type) {
+    case PERF_TYPE_SOFTWARE: // The timers accept :p, and are no more precise for it.
+        return attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK
+                   ? SKID_TIMER
+                   : SKID_NONE;
+    case PERF_TYPE_TRACEPOINT:
+        return SKID_NONE;
+    case PERF_TYPE_BREAKPOINT:
+        return attr->bp_type != HW_BREAKPOINT_X && (machine == EM_X86_64 || machine == EM_386)
+                   ? SKID_TRAP
+                   : SKID_NONE;
+    default:
+        return attr_precision(attr) || is_exact_pmu(recording_pmu_name(recording, attr->type))
+                   ? SKID_NONE
+                   : SKID_TIMER;
+    }
+}
+
+uint32_t access_table_ask(struct access_table *table, uint32_t event,
+                          const struct location *location)
+{
+    const struct recording *recording = table->recording;
+    while (table->event_skids.count <= event)
+        vec_push(&table->event_skids,
+                 table->corrects_skid
+                     ? skid_of(recording, &recording->events.items[table->event_skids.count])
+                     : SKID_NONE);
+    struct access_site site = {*location, table->event_skids.items[event]};
+    table->has_corrected |= site.skid != SKID_NONE;
+    return id_table_intern(&table->sites, &site);
+}
+
+void access_table_resolve(struct access_table *table, unsigned jobs)
+{
+    size_t count = table->sites.keys.count - table->answers.count;
+    if (!count)
+        return;
+    const struct access_site *sites = &table->sites.keys.items[table->answers.count];
+    AUTO_FREE struct location *locations = NEW_ARRAY(struct location, count);
+    AUTO_FREE struct place *places = NEW_ARRAY(struct place, count);
+    AUTO_FREE struct access_question *questions = NEW_ARRAY(struct access_question, count);
+    AUTO_FREE struct access *accesses = NEW_ARRAY(struct access, count);
+    for (size_t i = 0; i < count; i++) {
+        locations[i] = sites[i].location;
+        questions[i] = (struct access_question){&places[i], (enum skid)sites[i].skid};
+    }
+    places_resolve(table->images, locations, count, (struct place_needs){PLACE_SYMBOL}, jobs,
+                   places);
+    accesses_resolve(questions, count, jobs, &table->storage, accesses);
+
+    for (size_t i = 0; i < count; i++)
+        if (accesses[i].mnemonic && sites[i].skid != SKID_NONE)
+            locations[i].offset += accesses[i].address - places[i].address;
+    places_resolve(table->images, locations, count, (struct place_needs){table->depth}, jobs,
+                   places);
+    vec_reserve(&table->answers, count);
+    for (size_t i = 0; i < count; i++)
+        vec_push(&table->answers, (struct charged_access){accesses[i], locations[i], places[i]});
+}
+
+void access_table_explain(const struct access_table *table, struct notices *notices)
+{
+    AUTO_FREE uint32_t *outcomes = NEW_ARRAY(uint32_t, image_set_count(table->images));
+    vec_each(answer, &table->answers)
+        if (answer->location.image != NO_ID)
+            outcomes[answer->location.image] |= 1u << answer->access.outcome;
+    for (uint32_t id = 0; id < image_set_count(table->images); id++)
+        if (outcomes[id] & 1u << ACCESS_NO_DEBUG_INFO && !(outcomes[id] & 1u << ACCESS_OK))
+            notices_add_item(notices,
+                             "no data types without debug information (build with -g, install "
+                             "the debug package, or set DEBUGINFOD_URLS)",
+                             image_name(image_set_get(table->images, id)));
+}
+
+void access_table_deinit(struct access_table *table)
+{
+    vec_deinit(&table->event_skids);
+    id_table_deinit(&table->sites);
+    vec_deinit(&table->answers);
+    arena_deinit(&table->storage);
+}

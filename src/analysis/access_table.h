@@ -1,0 +1,43 @@
+// The memory accesses that samples are charged to. A place is asked about once for each kind of
+// skid that its events have, and all new places at once.
+#pragma once
+
+#include "base/id_table.h"
+#include "datatype/access.h"
+#include "profile/profile.h"
+
+struct charged_access {
+    struct access access;
+    struct location location; // Of the instruction that is charged, which skid may have moved.
+    struct place place;
+};
+
+struct access_site {
+    struct location location;
+    uint64_t skid;
+};
+
+// Starts zeroed, but for the first four members.
+struct access_table {
+    const struct recording *recording;
+    struct image_set *images;
+    enum place_depth depth; // To which the charged places are resolved.
+    bool corrects_skid;
+
+    bool has_corrected; // Some sample was of an event with skid.
+    VEC(enum skid) event_skids;
+    ID_TABLE(struct access_site) sites;
+    VEC(struct charged_access) answers; // By id of site. They move when more are resolved.
+    struct arena storage;
+};
+
+// The id of the access behind a sample of `event`. It has an answer once the table is resolved.
+uint32_t access_table_ask(struct access_table *table, uint32_t event,
+                          const struct location *location);
+
+void access_table_resolve(struct access_table *table, unsigned jobs);
+
+// Names the binaries that gave no types for want of debug information, and says how to get it.
+void access_table_explain(const struct access_table *table, struct notices *notices);
+
+void access_table_deinit(struct access_table *table);
