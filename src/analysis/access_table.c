@@ -72,14 +72,30 @@ void access_table_resolve(struct access_table *table, unsigned jobs)
                    places);
     accesses_resolve(questions, count, jobs, &table->storage, accesses);
 
-    for (size_t i = 0; i < count; i++)
-        if (accesses[i].mnemonic && sites[i].skid != SKID_NONE)
-            locations[i].offset += accesses[i].address - places[i].address;
-    places_resolve(table->images, locations, count, (struct place_needs){table->depth}, jobs,
-                   places);
     vec_reserve(&table->answers, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (accesses[i].mnemonic && sites[i].skid != SKID_NONE) {
+            locations[i].offset += accesses[i].address - places[i].address;
+            places[i].address = accesses[i].address;
+            places[i].symbol = image_find_symbol(places[i].image, places[i].address);
+        }
         vec_push(&table->answers, (struct charged_access){accesses[i], locations[i], places[i]});
+    }
+}
+
+void access_table_find_lines(struct access_table *table, unsigned jobs)
+{
+    size_t count = table->answers.count;
+    if (table->with_lines == count)
+        return;
+    AUTO_FREE struct location *locations = NEW_ARRAY(struct location, count);
+    AUTO_FREE struct place *places = NEW_ARRAY(struct place, count);
+    for (size_t i = 0; i < count; i++)
+        locations[i] = table->answers.items[i].location;
+    places_resolve(table->images, locations, count, (struct place_needs){PLACE_LINE}, jobs, places);
+    for (size_t i = 0; i < count; i++)
+        table->answers.items[i].place = places[i];
+    table->with_lines = count;
 }
 
 void access_table_explain(const struct access_table *table, struct notices *notices)

@@ -17,14 +17,14 @@ struct access_site {
     uint64_t skid;
 };
 
-// Starts zeroed, but for the first four members.
+// Starts zeroed, but for the first three members.
 struct access_table {
     const struct recording *recording;
     struct image_set *images;
-    enum place_depth depth; // To which the charged places are resolved.
     bool corrects_skid;
 
     bool has_corrected; // Some sample was of an event with skid.
+    size_t with_lines;  // How many answers have their lines.
     VEC(enum skid) event_skids;
     ID_TABLE(struct access_site) sites;
     VEC(struct charged_access) answers; // By id of site. They move when more are resolved.
@@ -36,6 +36,9 @@ uint32_t access_table_ask(struct access_table *table, uint32_t event,
                           const struct location *location);
 
 void access_table_resolve(struct access_table *table, unsigned jobs);
+
+// Gives the places of all answers their lines. Until then they have only symbols.
+void access_table_find_lines(struct access_table *table, unsigned jobs);
 
 // Names the binaries that gave no types for want of debug information, and says how to get it.
 void access_table_explain(const struct access_table *table, struct notices *notices);

@@ -61,6 +61,8 @@ static void resolve_accesses(struct report *report, unsigned jobs)
     vec_each(tally, &report->profile->tallies)
         access_of(report, tally);
     access_table_resolve(report->accesses, jobs);
+    if (report->plan->depth == PLACE_LINE)
+        access_table_find_lines(report->accesses, jobs);
 }
 
 static struct subject subject_of(struct report *report, const struct tally *tally)
@@ -79,12 +81,21 @@ static struct subject subject_of(struct report *report, const struct tally *tall
 // Returns the tally's row, or NO_ID.
 static uint32_t add_tally(struct report *report, const struct tally *tally)
 {
+    struct memory_tally memory = report->memory
+                                     ? report->memory[tally - report->profile->tallies.items]
+                                     : (struct memory_tally){0};
     struct subject subject = subject_of(report, tally);
+    subject.data_source = memory.source;
     uint32_t leaf = report_find_row(report, &subject);
     for (uint32_t row = leaf; row != NO_ID; row = report->links.keys.items[row].parent) {
         uint64_t *sums = report_measures(report, row)[report->seats[tally->event].column].of;
         sums[MEASURE_SAMPLES] += tally->weight.samples;
         sums[MEASURE_PERIOD] += tally->weight.period;
+        if (report->memory) {
+            sums[MEASURE_LATENCY] += memory.latency;
+            sums[MEASURE_MEAN_LATENCY] =
+                (sums[MEASURE_LATENCY] + sums[MEASURE_SAMPLES] / 2) / sums[MEASURE_SAMPLES];
+        }
         if (tally->stack == NO_ID)
             sums[MEASURE_CHILDREN] += tally->weight.period;
         if (subject.location->mode == PERF_RECORD_MISC_KERNEL)

@@ -1,8 +1,8 @@
 // Sums a profile's tallies into rows, by the keys of a plan, and puts the rows in order.
 #pragma once
 
-#include "analysis/access_table.h"
 #include "analysis/call_graph.h"
+#include "analysis/memory_profile.h"
 #include "analysis/report_plan.h"
 
 struct measures {
@@ -46,7 +46,8 @@ struct report {
     const struct filter *filter;
     const struct report_plan *plan;
     const struct report_options *options;
-    struct access_table *accesses; // Used only if the plan has inputs.
+    struct access_table *accesses;     // Used only if the plan has inputs.
+    const struct memory_tally *memory; // By tally. NULL unless the profile is a memory profile's.
 
     VEC(struct report_section) sections; // Only those with samples.
     struct report_seat *seats;           // By event.
@@ -58,7 +59,7 @@ struct report {
     struct key_scope scope;
 };
 
-// `report` starts zeroed, but for the first five members, which must outlive it.
+// `report` starts zeroed, but for the first six members, which must outlive it.
 void report_build(struct report *report, unsigned jobs);
 
 // One for each event of the row's section.

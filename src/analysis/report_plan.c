@@ -13,6 +13,7 @@ static const struct metric metrics[] = {
     {"overhead_us", "usr", MEASURE_USER_PERIOD, true},
     {"sample", "Samples", MEASURE_SAMPLES, false},
     {"period", "Period", MEASURE_PERIOD, false},
+    {"weight1", "Latency", MEASURE_MEAN_LATENCY, false, KEY_MEMORY},
 };
 
 static void add_field(field_vec *fields, struct field field)
@@ -50,7 +51,8 @@ static struct error *find_field(struct report_plan *plan, const char *name, stru
 {
     AUTO_BUFFER struct buffer known = {0};
     for (const struct sort_key *key = sort_keys; key->name; key++) {
-        if (abbreviates(name, key->name)) {
+        // One letter never means a key on data, so that "o" is the overhead.
+        if (abbreviates(name, key->name) && (name[1] || !key->inputs)) {
             *field = key_field(plan, key);
             return NULL;
         }
@@ -59,6 +61,7 @@ static struct error *find_field(struct report_plan *plan, const char *name, stru
     array_each(metric, metrics) {
         if (abbreviates(name, metric->name)) {
             *field = (struct field){.metric = metric};
+            plan->inputs |= metric->inputs;
             return NULL;
         }
         buffer_format(&known, " %s", metric->name);
@@ -109,6 +112,7 @@ static struct error *choose_columns(struct report_plan *plan, const struct repor
         {options->show_modes, "overhead_sys,overhead_us"},
         {options->show_samples, "sample"},
         {options->show_period, "period"},
+        {options->show_latency, "weight1"},
     };
     if (replaces_default(options->fields))
         TRY(error_wrap(parse_list(plan, options->fields, &plan->columns), "--fields"));
@@ -137,10 +141,14 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
     bool exact_fields = replaces_default(options->fields);
     AUTO_VEC field_vec sorted_by = {0};
     if (options->sort ? !replaces_default(options->sort) : !exact_fields)
-        TRY(parse_fields(plan, DEFAULT_KEYS, &sorted_by));
+        TRY(parse_fields(plan, options->default_keys ?: DEFAULT_KEYS, &sorted_by));
     TRY(error_wrap(parse_list(plan, options->sort, &sorted_by), "--sort"));
 
     TRY(note_field_keys(plan, options->fields));
+    if (options->has_memory)
+        plan->inputs |= KEY_ACCESS;
+    else if (plan->inputs & KEY_MEMORY)
+        return error_create("mem, snoop, tlb, locked and weight1 belong to 'singe mem report'");
 
     // The children of a row's parts overlap, so a hierarchy of them would not add up. And what a
     // sample touches says nothing of its callers.
@@ -166,7 +174,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
     if (options->hierarchy && plan->children)
         return error_create("--hierarchy cannot show overhead_children");
     if (plan->inputs && plan->children)
-        return error_create("overhead_children cannot be shown by data type, which callers lack");
+        return error_create("overhead_children cannot be shown by data type: callers have none");
     if (has_stacks)
         plan_graphs(plan, options);
     return NULL;

@@ -12,6 +12,8 @@ enum measure {
     MEASURE_SAMPLES,
     MEASURE_KERNEL_PERIOD,
     MEASURE_USER_PERIOD,
+    MEASURE_LATENCY, // Only in a memory profile.
+    MEASURE_MEAN_LATENCY,
     MEASURE_COUNT,
 };
 
@@ -19,7 +21,8 @@ struct metric {
     const char *name;
     const char *title;
     enum measure measure;
-    bool is_share; // Shown as a percentage of the event's period.
+    bool is_share;   // Shown as a percentage of the event's period.
+    unsigned inputs; // Of enum key_input.
 };
 
 // A metric if that is set, and otherwise the key at `level`.
@@ -37,10 +40,13 @@ enum grouping {
 };
 
 struct report_options {
+    bool has_memory;          // The report is of a memory profile.
+    const char *default_keys; // NULL for perf's.
     const char *sort;
     const char *fields;
     bool show_samples;
     bool show_period;
+    bool show_latency;
     bool show_modes;
     bool hierarchy;
     bool full_source_paths;

@@ -1,13 +1,10 @@
 #include "analysis/sort_key.h"
 
-#include "analysis/access_label.h"
+#include "analysis/access_keys.h"
 #include "analysis/call_graph.h"
 #include "tasks/timeline.h"
 
 #include <inttypes.h>
-
-// Sets the identity of what has no name apart from every pointer and id.
-#define NAMELESS (UINT64_C(1) << 63)
 
 static struct fact id_fact(const char *name, uint32_t id)
 {
@@ -270,69 +267,6 @@ static struct label describe_line_frame(struct key_scope *scope, const struct su
     return label;
 }
 
-static uint64_t data_name_id(struct key_scope *scope, const char *name)
-{
-    return name ? string_pool_intern(&scope->data_names, name) : NAMELESS;
-}
-
-static struct identity identify_type(UNUSED struct key_scope *scope, const struct subject *subject)
-{
-    const struct access *access = subject->access;
-    return (struct identity){access->type ? (uintptr_t)access->type
-                                          : NAMELESS | access_class_of(access)};
-}
-
-static struct label describe_type(UNUSED struct key_scope *scope, const struct subject *subject)
-{
-    return access_type_label(subject->access);
-}
-
-// The members of a union share an offset.
-static struct identity identify_field(struct key_scope *scope, const struct subject *subject)
-{
-    return (struct identity){identify_type(scope, subject).major, subject->access->offset,
-                             data_name_id(scope, subject->access->field)};
-}
-
-static struct label describe_field(struct key_scope *scope, const struct subject *subject)
-{
-    return access_field_label(subject->access, &scope->labels);
-}
-
-static struct identity identify_cache_line(struct key_scope *scope, const struct subject *subject)
-{
-    return (struct identity){identify_type(scope, subject).major,
-                             subject->access->offset / CACHE_LINE};
-}
-
-static struct label describe_cache_line(struct key_scope *scope, const struct subject *subject)
-{
-    return access_cache_line_label(subject->access, &scope->labels);
-}
-
-static struct identity identify_variable(struct key_scope *scope, const struct subject *subject)
-{
-    return (struct identity){data_name_id(scope, subject->access->variable),
-                             access_class_of(subject->access)};
-}
-
-static struct label describe_variable(UNUSED struct key_scope *scope, const struct subject *subject)
-{
-    return access_variable_label(subject->access);
-}
-
-static struct identity identify_outcome(UNUSED struct key_scope *scope,
-                                        const struct subject *subject)
-{
-    return (struct identity){subject->access->outcome};
-}
-
-static struct label describe_outcome(UNUSED struct key_scope *scope, const struct subject *subject)
-{
-    const char *name = access_outcome_name(subject->access->outcome);
-    return (struct label){name, {text_fact("outcome", name)}};
-}
-
 const struct sort_key frame_keys[] = {
     [GRAPH_BY_FUNCTION] = {.depth = PLACE_SYMBOL, identify_symbol, describe_function_frame},
     [GRAPH_BY_ADDRESS] = {.depth = PLACE_LINE, identify_address_frame, describe_line_frame},
@@ -356,6 +290,12 @@ const struct sort_key sort_keys[] = {
     {"typestat", "Data Type Outcome", 0, PLACE_SYMBOL, identify_outcome, describe_outcome,
      KEY_ACCESS},
     {"var", "Variable", 0, PLACE_SYMBOL, identify_variable, describe_variable, KEY_ACCESS},
+    {"op", "Operation", 0, PLACE_SYMBOL, identify_op, describe_op, KEY_ACCESS},
+    {"mem", "Memory access", 0, PLACE_IMAGE, identify_memory_level, describe_memory_level,
+     KEY_MEMORY},
+    {"snoop", "Snoop", 0, PLACE_IMAGE, identify_snoop, describe_snoop, KEY_MEMORY},
+    {"tlb", "TLB access", 0, PLACE_IMAGE, identify_tlb, describe_tlb, KEY_MEMORY},
+    {"locked", "Locked", 0, PLACE_IMAGE, identify_locked, describe_locked, KEY_MEMORY},
     {0},
 };
 

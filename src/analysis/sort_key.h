@@ -14,7 +14,11 @@ struct subject {
     const struct place *place;
     struct source_frame frame;   // Which of the functions that run there.
     const struct access *access; // Only if a key needs it. The place is then the access's own.
+    uint64_t data_source;        // PERF_SAMPLE_DATA_SRC, or 0.
 };
+
+// Sets the identity of what has no name apart from every pointer and id.
+#define NAMELESS (UINT64_C(1) << 63)
 
 struct identity {
     uint64_t major;
@@ -30,13 +34,14 @@ struct key_scope {
     struct source_names sources;
     struct string_pool image_names;
     u32_vec image_name_ids;        // By image, plus one; 0 until known.
-    struct string_pool data_names; // Of fields and variables.
+    struct string_pool data_names; // Of fields, variables and the like.
     struct arena labels;
 };
 
 // What a key reads beyond the context and the place. These describe a sample, and not its callers.
 enum key_input {
     KEY_ACCESS = 1,
+    KEY_MEMORY = 2, // What only a memory profile keeps.
 };
 
 struct sort_key {

@@ -40,14 +40,14 @@ struct error *annotate_types(const struct annotate_options *options, struct sess
     bool shows_layouts = options->types.name;
     AUTO(access_table_deinit)
     struct access_table accesses = {session->recording, session->profile.images,
-                                    shows_layouts && options->annotation.source ? PLACE_LINE
-                                                                                : PLACE_SYMBOL,
                                     options->session.skid};
     AUTO(type_profile_deinit) struct type_profile types = {0};
     struct error *error = type_profile_build(&types, &session->profile, functions, &options->types,
                                              &accesses, session->jobs);
     access_table_explain(&accesses, notices);
     TRY(error);
+    if (shows_layouts && options->annotation.source)
+        access_table_find_lines(&accesses, session->jobs);
     if (shows_layouts && !types.statistics.outcomes[ACCESS_OK].instructions)
         notices_add(notices, "no sample touches a known type; --type-stat says why");
 

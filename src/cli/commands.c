@@ -8,6 +8,7 @@
     X(annotate)         \
     X(script)           \
     X(lock)             \
+    X(mem)              \
     X(evlist)           \
     X(buildid_list)     \
     X(list)             \

@@ -23,10 +23,21 @@ static void add_wrapped(struct buffer *text, size_t line_start, const char *sent
     buffer_add_char(text, '\n');
 }
 
-static void add_option(struct buffer *text, const struct option_spec *spec)
+// Of two options with one letter, the first has it.
+static bool owns_letter(const struct command *command, const struct option_spec *owner)
+{
+    for (const struct option_group *group = command->groups; group->specs; group++)
+        option_each(spec, group)
+            if (spec->letter && spec->letter == owner->letter)
+                return spec == owner;
+    return false;
+}
+
+static void add_option(struct buffer *text, const struct command *command,
+                       const struct option_spec *spec)
 {
     size_t line_start = text->count;
-    if (spec->letter)
+    if (owns_letter(command, spec))
         buffer_format(text, "  -%c%s", spec->letter, spec->name ? ", " : "");
     else
         buffer_fill(text, ' ', (ptrdiff_t)strlen("  -x, "));
@@ -57,7 +68,7 @@ void help_command(struct buffer *text, const struct command *command)
             buffer_format(text, "\n%s:\n", group->title);
         option_each(spec, group)
             if (spec->help && spec->kind != OPTION_REFUSED)
-                add_option(text, spec);
+                add_option(text, command, spec);
     }
 
     buffer_add_string(text, "\nExamples:\n");

@@ -3,7 +3,6 @@
 
 #include "base/parse.h"
 #include "cli/console.h"
-#include "record/recorder.h"
 #include "text/events.h"
 
 #include <inttypes.h>
@@ -46,26 +45,35 @@ static void show_summary(const struct record_options *options, const struct even
                     summary->lost, percent_of(summary->lost, summary->lost + summary->samples));
 }
 
-struct error *record_run(const void *parsed, struct invocation *invocation)
+struct error *record_prepare(struct record_command_options *options, struct invocation *invocation,
+                             struct recorder **recorder)
 {
-    const struct record_command_options *options = parsed;
-    struct record_options request = options->record;
-    request.command = invocation->operand_count ? invocation->operands : NULL;
-    request.command_line = invocation->command_line;
-    request.notices = &invocation->notices;
+    options->record.command = invocation->operand_count ? invocation->operands : NULL;
+    options->record.command_line = invocation->command_line;
+    options->record.notices = &invocation->notices;
     invocation->quiet = options->quiet;
+    return recorder_create(&options->record, recorder);
+}
 
-    AUTO(recorder_destroyp) struct recorder *recorder = NULL;
-    TRY(recorder_create(&request, &recorder));
+struct error *record_to_end(const struct record_command_options *options,
+                            struct invocation *invocation, struct recorder *recorder)
+{
     if (options->verbose)
         show_attributes(recorder_events(recorder));
-
     struct record_summary summary;
     struct error *error = recorder_run(recorder, &summary);
     invocation->status = summary.command_status;
     if (!error && !options->quiet)
-        show_summary(&request, recorder_events(recorder), &summary);
+        show_summary(&options->record, recorder_events(recorder), &summary);
     return error;
+}
+
+struct error *record_run(const void *values, struct invocation *invocation)
+{
+    struct record_command_options options = *(const struct record_command_options *)values;
+    AUTO(recorder_destroyp) struct recorder *recorder = NULL;
+    TRY(record_prepare(&options, invocation, &recorder));
+    return record_to_end(&options, invocation, recorder);
 }
 
 const struct command record_command = {
@@ -74,16 +82,7 @@ const struct command record_command = {
     .operands = "[--] [COMMAND [ARGUMENT...]]",
     .max_operands = SIZE_MAX,
     .operands_end_options = true,
-    .groups =
-        (const struct option_group[]){
-            {"Target", record_target_specs, offsetof(struct record_command_options, record)},
-            {"Events", record_event_specs, offsetof(struct record_command_options, record)},
-            {"In each sample", record_sample_specs,
-             offsetof(struct record_command_options, record)},
-            {"Output", record_output_specs, offsetof(struct record_command_options, record)},
-            {"Messages", record_message_specs},
-            {0},
-        },
+    .groups = (const struct option_group[]){RECORD_OPTION_GROUPS, {0}},
     .defaults = &(const struct record_command_options){.record.output = "perf.data"},
     .options_size = sizeof(struct record_command_options),
     .examples = "singe record ./program\n"

@@ -48,7 +48,7 @@ static struct error *parse_graph(void *graph, const char *value, UNUSED struct a
 static const struct option_spec row_specs[] = {
     {"sort", 's', OPTION_STRING, FIELD(report.sort), "KEYS",
      .help =
-         "What makes a row: comm, pid (a thread), tgid, cpu, dso, symbol, srcline, srcfile, symoff, type, typeoff, typecln, typestat, var "
+         "What makes a row: comm, pid (a thread), tgid, cpu, dso, symbol, srcline, srcfile, symoff, type, typeoff, typecln, typestat, var, op "
          "(default: comm,dso,symbol)"},
     {"hierarchy", 'H', OPTION_FLAG, FIELD(report.hierarchy),
      .help = "Nest the rows, a level for each key"},
@@ -118,9 +118,7 @@ static struct error *check_options(const struct options *options)
 {
     if (options->branch_stack)
         return error_create("--branch-stack is not supported; samples count where they fell");
-    if (options->separator && (!*options->separator || strchr(options->separator, '.')))
-        return error_create("--field-separator: a dot stands in for the separator inside a cell, "
-                            "so the separator must be something else");
+    TRY(table_separator_check(options->separator));
     bool describes =
         options->header || options->header_only || options->show_info || options->stats;
     if (describes && options->session.format != FORMAT_TEXT)
@@ -166,7 +164,7 @@ static struct error *add_tables(struct buffer *text, struct session *session,
     TRY(session_load(session, request));
 
     AUTO(access_table_deinit)
-    struct access_table accesses = {session->recording, session->profile.images, plan.depth,
+    struct access_table accesses = {session->recording, session->profile.images,
                                     options->session.skid};
     AUTO(report_deinit)
     struct report report = {&session->profile, &session->filter, &plan, &options->report,

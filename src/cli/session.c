@@ -120,25 +120,34 @@ struct error *session_open(struct session *session, const struct session_options
     return input_open(&options->input, invocation, &session->recording);
 }
 
-static struct error *load_through_plugin(struct session *session, struct profile_request request)
-{
-    struct plugin_run run = {session->plugin};
-    request.judge = &(struct sample_judge){plugin_run_judge, &run};
-    return plugin_run_end(&run,
-                          plugin_run_begin(&run)
-                              ?: profile_load(&session->profile, session->recording, &request));
-}
-
-struct error *session_load(struct session *session, struct profile_request request)
+struct error *session_read(struct session *session, struct profile_request request,
+                           session_reader *reader, void *result)
 {
     request.filter = &session->filter;
     request.images = &session->options->images;
     request.jobs = session->jobs;
     request.notices = &session->invocation->notices;
-    TRY(session->plugin ? load_through_plugin(session, request)
-                        : profile_load(&session->profile, session->recording, &request));
+    if (session->plugin) {
+        struct plugin_run run = {session->plugin};
+        request.judge = &(struct sample_judge){plugin_run_judge, &run};
+        TRY(plugin_run_end(&run,
+                           plugin_run_begin(&run) ?: reader(result, session->recording, &request)));
+    } else {
+        TRY(reader(result, session->recording, &request));
+    }
     input_finish(session->recording, session->invocation);
     return NULL;
+}
+
+static struct error *read_profile(void *profile, struct recording *recording,
+                                  const struct profile_request *request)
+{
+    return profile_load(profile, recording, request);
+}
+
+struct error *session_load(struct session *session, struct profile_request request)
+{
+    return session_read(session, request, read_profile, &session->profile);
 }
 
 void session_close(struct session *session)

@@ -79,4 +79,10 @@ MUST_CHECK struct error *session_open(struct session *session,
 // judge, image options, jobs and notices come from the session.
 MUST_CHECK struct error *session_load(struct session *session, struct profile_request request);
 
+// As session_load(), for an analysis that reads the samples in its own way, into `result`.
+typedef struct error *session_reader(void *result, struct recording *recording,
+                                     const struct profile_request *request);
+MUST_CHECK struct error *session_read(struct session *session, struct profile_request request,
+                                      session_reader *reader, void *result);
+
 void session_close(struct session *session);

@@ -3,6 +3,7 @@ sources += files(
   'label.c',
   'listing.c',
   'lock_table.c',
+  'memory_report.c',
   'report_table.c',
   'script.c',
   'script_detail.c',

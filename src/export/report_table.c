@@ -43,7 +43,7 @@ static json_t *describe_row(const struct report_view *view, const struct table *
     json_set(object, "period", by_event(table, row, COLUMN_COUNT, MEASURE_PERIOD));
 
     vec_each(column, &view->columns) {
-        if (column->kind == COLUMN_PERCENT)
+        if (column->kind == COLUMN_PERCENT || column->measure == MEASURE_MEAN_LATENCY)
             json_set(object, column->name, by_event(table, row, column->kind, column->measure));
         if (column->kind == COLUMN_LABEL && (!view->hierarchy || column->level <= row->level))
             json_set_facts(object, row->labels[column->level]);
@@ -71,9 +71,8 @@ static json_t *describe_table(const struct table *table)
     return object;
 }
 
-void json_add_report(struct buffer *text, const struct report_view *view)
+void json_add_tables(struct buffer *text, json_t *document, const struct report_view *view)
 {
-    json_t *document = json_document("singe.report");
     json_set(document, "incomplete", json_boolean(view->incomplete));
     json_set(document, "lost_samples", json_count(view->lost_samples));
     if (view->has_accesses)
@@ -94,4 +93,9 @@ void json_add_report(struct buffer *text, const struct report_view *view)
     }
     json_end_list(text);
     buffer_add_char(text, '\n');
+}
+
+void json_add_report(struct buffer *text, const struct report_view *view)
+{
+    json_add_tables(text, json_document("singe.report"), view);
 }

@@ -14,6 +14,7 @@ sources += files(
   'jit_maps.c',
   'machine.c',
   'mapping.c',
+  'memory_events.c',
   'observer.c',
   'output.c',
   'peek.c',

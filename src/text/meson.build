@@ -9,6 +9,7 @@ sources += files(
   'script.c',
   'script_detail.c',
   'script_sideband.c',
+  'shared_lines.c',
   'stats.c',
   'terminal.c',
   'topology.c',

@@ -80,6 +80,14 @@ static void add_gap(const struct layout *layout)
     buffer_add_string(layout->text, layout->style->separator ?: "  ");
 }
 
+struct error *table_separator_check(const char *separator)
+{
+    if (separator && (!*separator || strchr(separator, '.')))
+        return error_create("--field-separator: a dot stands in for the separator inside a cell, "
+                            "so the separator must be something else");
+    return NULL;
+}
+
 // The separator is the one thing that a cell cannot hold.
 static void add_label(const struct layout *layout, const char *label, size_t width)
 {

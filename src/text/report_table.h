@@ -10,5 +10,8 @@ struct table_style {
     bool colour;
 };
 
+// Refuses a separator that cannot be used. Accepts NULL.
+MUST_CHECK struct error *table_separator_check(const char *separator);
+
 void text_add_report(struct buffer *text, const struct report_view *view,
                      const struct table_style *style);

@@ -1,0 +1,47 @@
+#include "record/memory_events.h"
+
+#include "base/parse.h"
+#include "record/pmu.h"
+
+#include <inttypes.h>
+
+static bool has_event(const struct pmu *pmu, const char *name)
+{
+    AUTO_FREE char *terms = pmu_event_terms(pmu, name);
+    return terms;
+}
+
+// Each event is added with a comma before it.
+static void add_core_events(struct buffer *list, const struct pmu *pmu,
+                            const struct memory_sampling *wanted)
+{
+    if (wanted->loads && has_event(pmu, "mem-loads")) {
+        AUTO_BUFFER struct buffer loads = {0};
+        buffer_format(&loads, "%s/mem-loads", pmu->name);
+        if (pmu_has_term(pmu, "ldlat"))
+            buffer_format(&loads, ",ldlat=%" PRIu64, wanted->least_latency);
+        // From Sapphire Rapids on, a load has its source only in a group behind this event.
+        if (has_event(pmu, "mem-loads-aux"))
+            buffer_format(list, ",{%s/mem-loads-aux/,%s/}:P", pmu->name, buffer_string(&loads));
+        else
+            buffer_format(list, ",%s/P", buffer_string(&loads));
+    }
+    if (wanted->stores && has_event(pmu, "mem-stores"))
+        buffer_format(list, ",%s/mem-stores/P", pmu->name);
+}
+
+const char *memory_events(const char *pmu_root, const struct memory_sampling *wanted,
+                          struct arena *arena)
+{
+    AUTO_VEC pmu_vec pmus = {0};
+    pmu_list(pmu_root, arena, &pmus);
+    AUTO_BUFFER struct buffer list = {0};
+    vec_each(pmu, &pmus) {
+        // IBS samples operations of every kind, and tells user from kernel only with `swfilt`.
+        if (equals(pmu->name, "ibs_op"))
+            buffer_format(&list, ",ibs_op/%s/", pmu_has_term(pmu, "swfilt") ? "swfilt=1" : "");
+        else if (pmu->is_core)
+            add_core_events(&list, pmu, wanted);
+    }
+    return list.count ? arena_strdup(arena, buffer_string(&list) + 1) : NULL;
+}
