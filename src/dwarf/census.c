@@ -41,6 +41,7 @@ static void lists_deinit(struct census_lists *lists)
     vec_deinit(&lists->globals);
     vec_deinit(&lists->thread_locals);
     vec_deinit(&lists->scopes);
+    vec_deinit(&lists->typedefs);
 }
 
 static void take_lists(struct census_lists *all, struct census_lists *part)
@@ -49,6 +50,7 @@ static void take_lists(struct census_lists *all, struct census_lists *part)
     vec_append(&all->globals, part->globals.items, part->globals.count);
     vec_append(&all->thread_locals, part->thread_locals.items, part->thread_locals.count);
     vec_append(&all->scopes, part->scopes.items, part->scopes.count);
+    vec_append(&all->typedefs, part->typedefs.items, part->typedefs.count);
     lists_deinit(part);
 }
 
@@ -83,6 +85,7 @@ void census_init(struct census *census, struct forest *forest, unsigned jobs)
     sort_by(lists->globals.items, lists->globals.count, address);
     sort_by(lists->thread_locals.items, lists->thread_locals.count, address);
     sort_by(lists->scopes.items, lists->scopes.count, start);
+    sort_keyed(lists->typedefs.items, lists->typedefs.count);
 }
 
 void census_deinit(struct census *census)
@@ -102,4 +105,12 @@ const struct name_scope *census_scope_of(const struct census_lists *lists, Dwarf
     size_t rank =
         count_up_to(lists->scopes.items, lists->scopes.count, start, entry_id_of(&declaration));
     return rank ? lists->scopes.items[rank - 1].scope : NULL;
+}
+
+entry_id census_typedef_of(const struct census *census, Dwarf_Die *type)
+{
+    const struct keyed *typedefs = census->lists.typedefs.items;
+    size_t before = count_up_to(typedefs, census->lists.typedefs.count, key, entry_id_of(type) - 1);
+    bool found = before < census->lists.typedefs.count && typedefs[before].key == entry_id_of(type);
+    return found ? typedefs[before].value : 0;
 }

@@ -66,6 +66,7 @@ struct census_lists {
     placed_variable_vec globals;
     placed_variable_vec thread_locals;
     VEC(struct scope_run) scopes;
+    VEC(struct keyed) typedefs; // A type without a name, and a typedef of it.
 };
 
 struct census {
@@ -79,6 +80,9 @@ void census_deinit(struct census *census);
 
 // The scope of the declaration of a named type or typedef.
 const struct name_scope *census_scope_of(const struct census_lists *lists, Dwarf_Die *type);
+
+// A typedef that gives `type` its only name, or 0.
+entry_id census_typedef_of(const struct census *census, Dwarf_Die *type);
 
 // Adds one unit to `lists`, and to the names and storage of `census`. False if it is damaged.
 // (census_scan.c)

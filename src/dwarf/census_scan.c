@@ -1,7 +1,9 @@
 // The census's pass over one unit. It leaves out what makes up most of a unit: declarations'
 // parameters, inlined calls, and the members of C structs.
+#include "base/parse.h"
 #include "dwarf/census.h"
 #include "dwarf/location.h"
+#include "dwarf/type_entry.h"
 
 #include <dwarf.h>
 
@@ -17,6 +19,7 @@ struct scanner {
     struct unit_context context;
     size_t unit;
     bool nests_types;
+    bool is_from_gcc;
     entry_id reached;
     uint64_t range_budget;
     bool failed;
@@ -98,6 +101,13 @@ static void add_struct(struct scanner *scanner, struct level *level, Dwarf_Die *
                  entry, size << 32 | (uint32_t)entry_number(entry, DW_AT_decl_line, 0));
 }
 
+static void add_typedef(struct scanner *scanner, Dwarf_Die *entry)
+{
+    Dwarf_Die type = *entry;
+    if (entry_follow_type(&type) && type_is_nameless(&type))
+        vec_push(&scanner->lists->typedefs, (struct keyed){entry_id_of(&type), entry_id_of(entry)});
+}
+
 static void add_symbol(struct scanner *scanner, enum name_kind kind, Dwarf_Die *entry)
 {
     if (!dwarf_hasattr(entry, DW_AT_external))
@@ -120,6 +130,18 @@ static bool is_kept(const struct elf_file *elf, uint64_t address)
     return false;
 }
 
+// In a split unit gcc gives the address of a thread-local variable's initial value.
+static uint64_t thread_block_offset(const struct scanner *scanner, uint64_t value)
+{
+    if (!scanner->context.is_split || !scanner->is_from_gcc)
+        return value;
+    vec_each(section, &scanner->context.file->elf->sections) {
+        if (section->flags & SHF_TLS)
+            return value >= section->address ? value - section->address : value;
+    }
+    return value;
+}
+
 static void add_variable(struct scanner *scanner, Dwarf_Die *entry)
 {
     struct piece_iterator pieces;
@@ -130,10 +152,13 @@ static void add_variable(struct scanner *scanner, Dwarf_Die *entry)
                                          (uint32_t)piece.size};
         if (piece.loads != 1)
             continue;
-        if (piece.base == PIECE_THREAD_BLOCK)
+        if (piece.base == PIECE_THREAD_BLOCK) {
+            placed.address = thread_block_offset(scanner, piece.offset);
             vec_push(&scanner->lists->thread_locals, placed);
-        else if (piece.base == PIECE_ABSOLUTE && is_kept(scanner->context.file->elf, piece.offset))
+        } else if (piece.base == PIECE_ABSOLUTE &&
+                   is_kept(scanner->context.file->elf, piece.offset)) {
             vec_push(&scanner->lists->globals, placed);
+        }
     }
 }
 
@@ -164,8 +189,12 @@ static void scan_entry(struct scanner *scanner, struct level *level, Dwarf_Die *
             scan_children(scanner, &inner);
         break;
     case DW_TAG_enumeration_type:
+        note_scope(scanner, level, entry);
+        break;
     case DW_TAG_typedef:
         note_scope(scanner, level, entry);
+        if (!level->is_struct)
+            add_typedef(scanner, entry);
         break;
     case DW_TAG_variable:
         add_symbol(scanner, NAMES_OF_VARIABLES, entry);
@@ -224,6 +253,7 @@ bool census_scan_unit(struct census *census, struct census_lists *lists,
         .context = forest_unit_context(reader->forest, &root),
         .unit = unit,
         .nests_types = !is_c(dwarf_srclang(&root)),
+        .is_from_gcc = after_prefix(entry_string(&root, DW_AT_producer) ?: "", "GNU ") != NULL,
         .range_budget = RANGE_ALLOWANCE,
     };
     vec_push(&lists->scopes, (struct scope_run){entry_id_of(&root)});

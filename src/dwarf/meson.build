@@ -24,6 +24,7 @@ sources += files(
   'span_map.c',
   'split.c',
   'tree.c',
+  'type_entry.c',
   'type_members.c',
   'type_name.c',
   'type_reader.c',

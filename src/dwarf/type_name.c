@@ -1,36 +1,9 @@
 #include "dwarf/type_name.h"
 
+#include "dwarf/type_entry.h"
 #include "dwarf/type_store.h"
 
 #include <dwarf.h>
-
-const char *type_pointer_mark(int tag)
-{
-    switch (tag) {
-    case DW_TAG_pointer_type:
-        return "*";
-    case DW_TAG_reference_type:
-        return "&";
-    case DW_TAG_rvalue_reference_type:
-        return "&&";
-    default:
-        return NULL;
-    }
-}
-
-bool type_is_qualifier(int tag)
-{
-    return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
-           tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type;
-}
-
-uint64_t type_dimension(Dwarf_Die *subrange)
-{
-    uint64_t last = entry_number(subrange, DW_AT_upper_bound, UINT64_MAX);
-    uint64_t count = last == UINT64_MAX ? entry_number(subrange, DW_AT_count, 0)
-                                        : last + 1 - entry_number(subrange, DW_AT_lower_bound, 0);
-    return count > INT64_MAX ? 0 : count;
-}
 
 void type_name_add_dimension(struct buffer *text, uint64_t count)
 {
@@ -96,11 +69,10 @@ static void add_type_of(struct buffer *text, const struct census *census, Dwarf_
                         unsigned depth)
 {
     Dwarf_Die type = *entry;
-    if (depth > TYPE_DEPTH_LIMIT || !entry_follow(&type, DW_AT_type)) {
+    if (depth > TYPE_DEPTH_LIMIT || !entry_follow_type(&type)) {
         add_part(text, "void");
         return;
     }
-    entry_follow(&type, DW_AT_signature);
     int tag = dwarf_tag(&type);
     const char *mark = type_pointer_mark(tag);
     if (tag == DW_TAG_subroutine_type) {

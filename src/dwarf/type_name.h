@@ -12,11 +12,3 @@ void type_name_add_declared(struct buffer *text, const struct census *census, Dw
 
 // `count` is 0 if it is not known.
 void type_name_add_dimension(struct buffer *text, uint64_t count);
-
-// "*", "&" or "&&", or NULL if `tag` is not that of a pointer or a reference.
-const char *type_pointer_mark(int tag);
-
-bool type_is_qualifier(int tag);
-
-// The number of elements in an array's DW_TAG_subrange_type, or 0 if that is not a constant.
-uint64_t type_dimension(Dwarf_Die *subrange);

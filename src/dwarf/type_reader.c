@@ -3,6 +3,7 @@
 //
 // Each unit repeats the structs of its headers. Two are taken for one if they have the same name,
 // size, place in the source, and names and offsets of members.
+#include "dwarf/type_entry.h"
 #include "dwarf/type_name.h"
 #include "dwarf/type_store.h"
 
@@ -13,11 +14,6 @@ enum verdict {
     VERDICT_AGREE,
     VERDICT_DIFFER
 };
-
-static bool is_aggregate(int tag)
-{
-    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
 
 static uint64_t size_of(Dwarf_Die *entry, uint64_t otherwise)
 {
@@ -83,15 +79,14 @@ static bool definitions_agree(struct type_reader *reader, uint32_t name)
 static uint64_t digest_member_type(struct type_reader *reader, uint64_t digest, Dwarf_Die *member)
 {
     Dwarf_Die type = *member;
-    for (unsigned depth = 0; depth < TYPE_DEPTH_LIMIT && entry_follow(&type, DW_AT_type); depth++) {
+    for (unsigned depth = 0; depth < TYPE_DEPTH_LIMIT && entry_follow_type(&type); depth++) {
         int tag = dwarf_tag(&type);
         if (tag == DW_TAG_subroutine_type)
             break;
         if (tag == DW_TAG_base_type)
             return digest_number(digest, size_of(&type, 0));
-        if (!is_aggregate(tag))
+        if (!type_is_aggregate(tag))
             continue;
-        entry_follow(&type, DW_AT_signature);
         uint32_t name = find_name(&reader->store->census, &type);
         if (name != NO_ID && !definitions_agree(reader, name))
             return digest_number(digest, digest_fields(&type));
@@ -141,49 +136,38 @@ static const struct type *convert_definition(struct type_reader *reader, Dwarf_D
 {
     int tag = dwarf_tag(entry);
     struct type_node draft = {{.size = size_of(entry, 0), .kind = TYPE_INTEGER}};
-    if (!is_aggregate(tag))
+    if (!type_is_aggregate(tag))
         return keep_named(reader, named, &draft, 0);
     draft.type.kind = tag == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
     draft.definition = entry_id_of(entry);
     return keep_named(reader, named, &draft, identify(reader, entry, &draft.type.kind));
 }
 
-static bool is_nameless_definition(Dwarf_Die *entry)
-{
-    int tag = dwarf_tag(entry);
-    return (is_aggregate(tag) || tag == DW_TAG_enumeration_type) && !dwarf_diename(entry) &&
-           !dwarf_hasattr(entry, DW_AT_declaration);
-}
-
 static const struct type *convert_typedef(struct type_reader *reader, Dwarf_Die *entry)
 {
     Dwarf_Die target = *entry;
     for (unsigned depth = 0; depth < TYPE_DEPTH_LIMIT; depth++) {
-        if (!entry_follow(&target, DW_AT_type))
+        if (!entry_follow_type(&target))
             return NULL;
         if (!type_is_qualifier(dwarf_tag(&target)))
             break;
     }
-    entry_follow(&target, DW_AT_signature);
-    return is_nameless_definition(&target) ? convert_definition(reader, &target, entry)
-                                           : convert(reader, &target);
+    return type_is_nameless(&target) ? convert_definition(reader, &target, entry)
+                                     : convert(reader, &target);
 }
 
-// In `typedef struct {...} T, *P`, P leads past the name T, which is the entry after the struct.
+// In `typedef struct {...} T, *P`, P leads past the name T.
 static const struct type *convert_tagged(struct type_reader *reader, Dwarf_Die *entry)
 {
-    Dwarf_Die next = *entry;
-    if (entry_follow(&next, DW_AT_signature))
-        return convert(reader, &next);
+    Dwarf_Die other = *entry;
+    if (entry_follow(&other, DW_AT_signature))
+        return convert(reader, &other);
     if (!dwarf_hasattr(entry, DW_AT_byte_size))
         return convert_declaration(reader, entry);
-    if (is_nameless_definition(entry) && dwarf_siblingof(entry, &next) == 0 &&
-        dwarf_tag(&next) == DW_TAG_typedef) {
-        Dwarf_Die target = next;
-        if (entry_follow(&target, DW_AT_type) && target.addr == entry->addr)
-            return convert_definition(reader, entry, &next);
-    }
-    return convert_definition(reader, entry, entry);
+    bool has_typedef =
+        type_is_nameless(entry) &&
+        forest_find(&reader->entries, census_typedef_of(&reader->store->census, entry), &other);
+    return convert_definition(reader, entry, has_typedef ? &other : entry);
 }
 
 static const struct type *convert_array(struct type_reader *reader, Dwarf_Die *entry)
@@ -231,7 +215,7 @@ static const struct type *convert_anew(struct type_reader *reader, Dwarf_Die *en
                                   size_of(entry, pointer_size(entry)));
     if (type_is_qualifier(tag))
         return type_reader_type_of(reader, entry);
-    if (is_aggregate(tag) || tag == DW_TAG_enumeration_type)
+    if (type_is_aggregate(tag) || tag == DW_TAG_enumeration_type)
         return convert_tagged(reader, entry);
     switch (tag) {
     case DW_TAG_typedef:
