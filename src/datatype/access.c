@@ -104,7 +104,7 @@ static void describe_access(struct worker *worker, struct culprit culprit, struc
     access->size = memory->size;
     if (finding->outcome != ACCESS_OK)
         return;
-    access->type = finding->position.type;
+    access->type = type_shared(finding->position.type);
     access->offset = (uint64_t)finding->position.offset;
     access->variable = finding->variable;
     worker->text.count = 0;
