@@ -1,17 +1,8 @@
 #include "analysis/script.h"
 
-#include "arch/decoder.h"
 #include "perfdata/sample_names.h"
 
-#define LONGEST_INSTRUCTION 15
 #define TYPE_BIT(type) (UINT32_C(1) << PERF_RECORD_##type)
-
-static bool counts_page_faults(const struct event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-                                                attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
 
 static struct error *plan_event(struct script *script, const struct recording *recording,
                                 uint32_t index, struct notices *notices)
@@ -24,7 +15,7 @@ static struct error *plan_event(struct script *script, const struct recording *r
     struct script_event *event = vec_extend(&script->events, 1);
     event->name = recorded->name;
     event->kind = event_kind(recording, index);
-    event->names_address = counts_page_faults(&recorded->attr);
+    event->names_address = event_addresses_have_names(recorded);
     event->shows_stack = has_stacks && !script->options->hides_stacks;
     TRY(field_choices_settle(&script->options->fields, recording, index, event->shows_stack,
                              &event->fields));
@@ -210,20 +201,4 @@ const char *script_image_name(const struct image *image)
     const struct mapped_file *file = image_mapped_file(image);
     return file->kind == MAPPED_MODULE && !file->build_id.size ? image_name(image)
                                                                : image_path(image);
-}
-
-void script_read_instruction(const struct place *place, struct buffer *code)
-{
-    // The code may end before the longest instruction would.
-    size_t size = place->image ? LONGEST_INSTRUCTION : 0;
-    while (size && !succeeded(image_read_code(place->image, place->address, size, code)))
-        size--;
-    code->count = 0;
-    AUTO(decoder_destroyp) struct decoder *decoder = NULL;
-    if (!size || !succeeded(decoder_create(image_machine(place->image), SYNTAX_ATT, &decoder)))
-        return;
-    AUTO_BUFFER struct buffer spelling = {0};
-    struct instruction instruction =
-        decoder_decode(decoder, (const uint8_t *)code->items, size, place->address, &spelling);
-    code->count = instruction.flow == FLOW_UNKNOWN ? 0 : instruction.size;
 }

@@ -91,6 +91,3 @@ struct script_target script_find_target(const struct script *script, const struc
 
 // How a binary is named: by its path, but a module by its name if its build id is unknown.
 const char *script_image_name(const struct image *image);
-
-// Replaces `code` with the instruction at a place, or with nothing if it cannot be had.
-void script_read_instruction(const struct place *place, struct buffer *code);

@@ -91,15 +91,14 @@ static void add_place(struct buffer *text, const struct script *script, uint32_t
 
 static void add_instruction(struct script_page *page, uint32_t fields, uint32_t location)
 {
-    struct buffer *code = &page->scratch;
-    script_read_instruction(stream_place(&page->script->stream, location), code);
+    struct instruction_bytes code = script_page_instruction(page, location);
     AUTO_BUFFER struct buffer digits = {0};
-    buffer_add_hex_bytes(&digits, (const uint8_t *)code->items, code->count);
+    buffer_add_hex_bytes(&digits, code.bytes, code.size);
     json_t *object = must_exist(json_object());
     if (fields & FIELD_INSNLEN)
-        json_set(object, "insnlen", code->count ? json_count(code->count) : json_null());
+        json_set(object, "insnlen", code.size ? json_count(code.size) : json_null());
     if (fields & FIELD_INSN)
-        json_set(object, "insn", json_name(code->count ? buffer_string(&digits) : NULL));
+        json_set(object, "insn", json_name(code.size ? buffer_string(&digits) : NULL));
     add_members(&page->pieces, object);
 }
 

@@ -229,14 +229,12 @@ static void add_place(struct buffer *text, const struct script *script, uint32_t
 
 static void add_instruction(struct script_page *page, uint32_t fields, uint32_t location)
 {
-    struct buffer *code = &page->scratch;
-    script_read_instruction(stream_place(&page->script->stream, location), code);
+    struct instruction_bytes code = script_page_instruction(page, location);
     if (fields & FIELD_INSNLEN)
-        buffer_format(&page->pieces, " ilen: %zu", code->count);
+        buffer_format(&page->pieces, " ilen: %d", code.size);
     if (fields & FIELD_INSN)
-        vec_each(byte, code)
-            buffer_format(&page->pieces, "%s %02x", byte == code->items ? " insn:" : "",
-                          (uint8_t)*byte);
+        for (size_t i = 0; i < code.size; i++)
+            buffer_format(&page->pieces, "%s %02x", i ? "" : " insn:", code.bytes[i]);
 }
 
 static const struct place_writers writers = {add_place, add_instruction};

@@ -21,10 +21,20 @@ void script_page_finish(struct script_page *page, struct piece *piece, size_t st
     *piece = (struct piece){start, (uint32_t)(page->pieces.count - start), true};
 }
 
+struct instruction_bytes script_page_instruction(struct script_page *page, uint32_t location)
+{
+    const struct stream *stream = &page->script->stream;
+    struct image *image = stream_place(stream, location)->image;
+    uint64_t offset = stream->locations.keys.items[location].offset;
+    return image ? *code_reader_instruction(&page->code, image, offset)
+                 : (struct instruction_bytes){0};
+}
+
 void script_page_deinit(struct script_page *page)
 {
     vec_deinit(&page->text);
     vec_deinit(&page->scratch);
+    code_reader_deinit(&page->code);
     vec_deinit(&page->pieces);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         array_each(places, page->places[kind])

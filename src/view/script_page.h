@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/script.h"
+#include "code/reader.h"
 
 // The ways in which one location can be shown.
 enum place_role {
@@ -30,6 +31,7 @@ struct script_page {
     _Alignas(CACHE_LINE) const struct script *script;
     struct buffer text;
     struct buffer scratch;
+    struct code_reader code;
     size_t event_width; // Of the longest name. 0 until it is needed.
 
     struct buffer pieces;
@@ -45,6 +47,9 @@ struct piece *script_page_task(struct script_page *page, const struct stream_ite
 
 // `start` is how long `pieces` was before the text was added.
 void script_page_finish(struct script_page *page, struct piece *piece, size_t start);
+
+// Its size is 0 if it cannot be had.
+struct instruction_bytes script_page_instruction(struct script_page *page, uint32_t location);
 
 // How a format writes a location. Both add to the page's `pieces`.
 struct place_writers {
