@@ -112,11 +112,11 @@ static struct error *add_batch(struct loader *loader)
     struct stream *stream = &memory->stream;
     loader->accesses.count = 0;
     const struct sample_judge *judge = loader->request->judge;
-    vec_each(entry, &stream->batch) {
-        const struct stream_item *item = *entry;
+    for (size_t i = 0; i < stream->batch.count; i++) {
+        const struct stream_item *item = stream->batch.items[i];
         bool keep = stream_keeps(stream, item);
         if (judge)
-            TRY(judge->judge(judge->context, stream, item, &keep));
+            TRY(judge->judge(judge->context, stream, i, &keep));
         const struct location *location = &stream->locations.keys.items[item->location];
         vec_push(&loader->accesses,
                  keep ? access_table_ask(&memory->accesses, item->sample.event, location) : NO_ID);
