@@ -227,7 +227,10 @@ static void describe_flow(const struct x86_instruction *x86, struct semantics *m
     ZydisMnemonic mnemonic = x86->decoded.mnemonic;
     bool traps = mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3;
     meaning->flow = (uint8_t)(traps ? FLOW_RETURN : x86_flow(&x86->decoded));
-    meaning->fuses = mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST;
+    // Processors fuse no comparison of memory with a constant.
+    meaning->fuses =
+        (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST) &&
+        !(touches_memory(meaning) && x86->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE);
     if (meaning->flow == FLOW_NEXT || meaning->flow == FLOW_RETURN)
         return;
     struct sum target = term_of(&x86->operands[0]);

@@ -108,6 +108,7 @@ static bool propagate(struct inference *inference)
 struct pending {
     uint32_t instruction;
     struct lineage address;
+    struct value value;
 };
 
 struct pendings {
@@ -115,8 +116,15 @@ struct pendings {
     size_t count;
 };
 
+static bool is_doubtful(const struct finding *finding, const struct semantics *meaning)
+{
+    if (finding->outcome == ACCESS_OK)
+        return finding->position.type->size == 1 && meaning->memory.size > 1;
+    return finding->outcome >= ACCESS_NO_VARIABLE && !meaning->repeats;
+}
+
 static void add_pending(const struct machine *machine, struct pendings *pendings,
-                        uint32_t instruction)
+                        uint32_t instruction, struct value value)
 {
     struct sum address = machine->graph->instructions.items[instruction].memory.address;
     if (address.base >= REGISTER_COUNT || address.index != REGISTER_NONE ||
@@ -124,7 +132,38 @@ static void add_pending(const struct machine *machine, struct pendings *pendings
         return;
     struct lineage lineage = machine->lineages[address.base];
     lineage.offset = wrapping_add(lineage.offset, address.constant);
-    pendings->items[pendings->count++] = (struct pending){instruction, lineage};
+    pendings->items[pendings->count++] = (struct pending){instruction, lineage, value};
+}
+
+static bool settle_pending(struct inference *inference, const struct pending *pending,
+                           struct value pointer)
+{
+    struct finding finding = machine_find(&inference->machine, pending->instruction, pointer);
+    if (finding.outcome == ACCESS_OK)
+        inference->findings.items[pending->instruction] = finding;
+    return finding.outcome == ACCESS_OK;
+}
+
+// An unrolled loop reaches past its first object. The step of its pointer shows that there is a
+// row.
+static void settle_in_loop(struct inference *inference, const struct pending *pending)
+{
+    uint32_t source = pending->address.source; // A block's first sources are its registers.
+    if (source >= REGISTER_COUNT || pending->value.kind != VALUE_POINTER)
+        return;
+    const struct lineage *end = &inference->machine.lineages[source];
+    if (end->source == source && end->factor == 1)
+        settle_pending(
+            inference, pending,
+            value_add(pending->value, value_number(0, common_stride(magnitude(end->offset), 0))));
+}
+
+static bool loops_to_itself(const struct flow_graph *graph, const struct block *block)
+{
+    for (uint32_t i = 0; i < block->successor_count; i++)
+        if (&graph->blocks.items[graph->links.items[block->successors + i]] == block)
+            return true;
+    return false;
 }
 
 static bool resolve_pending(struct inference *inference, const struct pending *pending)
@@ -140,13 +179,17 @@ static bool resolve_pending(struct inference *inference, const struct pending *p
             continue;
         pointer.offset = wrapping_add(pointer.offset,
                                       wrapping_subtract(pending->address.offset, lineage->offset));
-        struct finding finding = machine_find(machine, pending->instruction, pointer);
-        if (finding.outcome == ACCESS_OK) {
-            inference->findings.items[pending->instruction] = finding;
+        if (settle_pending(inference, pending, pointer))
             return true;
-        }
     }
     return false;
+}
+
+static void resolve_pendings(struct inference *inference, struct pendings *pendings)
+{
+    for (size_t i = pendings->count; i--;)
+        if (resolve_pending(inference, &pendings->items[i]))
+            pendings->items[i] = pendings->items[--pendings->count];
 }
 
 static void report_block(struct inference *inference, const struct block *block,
@@ -157,19 +200,21 @@ static void report_block(struct inference *inference, const struct block *block,
     machine_enter_block(machine, state);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         machine_bind(machine, i);
-        for (size_t p = pendings.count; p--;)
-            if (resolve_pending(inference, &pendings.items[p]))
-                pendings.items[p] = pendings.items[--pendings.count];
+        resolve_pendings(inference, &pendings);
 
         const struct semantics *meaning = &machine->graph->instructions.items[i];
         struct finding *finding = &inference->findings.items[i];
         if (touches_memory(meaning)) {
-            *finding = machine_find(machine, i, machine_address(machine, meaning));
-            if (finding->outcome >= ACCESS_NO_VARIABLE)
-                add_pending(machine, &pendings, i);
+            struct value address = machine_address(machine, meaning);
+            *finding = machine_find(machine, i, address);
+            if (is_doubtful(finding, meaning))
+                add_pending(machine, &pendings, i, address);
         }
         machine_execute(machine, i);
     }
+    resolve_pendings(inference, &pendings);
+    for (size_t i = 0; i < pendings.count && loops_to_itself(machine->graph, block); i++)
+        settle_in_loop(inference, &pendings.items[i]);
 }
 
 void inference_run(struct inference *inference, struct image *image, const struct flow_graph *graph,

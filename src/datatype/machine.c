@@ -56,8 +56,14 @@ void machine_enter_block(struct machine *machine, const struct state *state)
 {
     machine->state = *state;
     machine->source_count = 0;
-    array_each(lineage, machine->lineages)
-        *lineage = new_lineage(machine);
+    for (uint32_t cell = 0; cell < REGISTER_COUNT + machine->slot_count; cell++)
+        machine->lineages[cell] = new_lineage(machine);
+}
+
+static void forget_cell(struct machine *machine, uint32_t cell, uint32_t id)
+{
+    machine->state.cells[cell] = id;
+    machine->lineages[cell] = new_lineage(machine);
 }
 
 static void set_cell(struct machine *machine, uint32_t cell, struct value value)
@@ -66,34 +72,38 @@ static void set_cell(struct machine *machine, uint32_t cell, struct value value)
         machine->state.cells[cell] = machine_intern(machine, value);
 }
 
-// The registers that hold copies of the variable's learn of it too.
-static void bind_variable(struct machine *machine, uint32_t instruction,
-                          const struct binding *binding)
+// The cells that hold copies of the register learn of it too.
+static void declare(struct machine *machine, uint32_t instruction, uint8_t number,
+                    struct value declared)
 {
-    struct lineage own = machine->lineages[binding->home->base];
-    struct value declared = value_pointer_to(binding->target);
-    for (uint8_t number = 0; number < REGISTER_COUNT; number++) {
-        const struct lineage *other = &machine->lineages[number];
+    struct lineage own = machine->lineages[number];
+    for (uint32_t cell = 0; cell < REGISTER_COUNT + machine->slot_count; cell++) {
+        const struct lineage *other = &machine->lineages[cell];
         if (other->source != own.source || other->factor != own.factor ||
-            number == machine->graph->architecture->stack_pointer)
+            cell == machine->graph->architecture->stack_pointer)
             continue;
-        if (declared.kind == VALUE_POINTER) {
-            declared.name = binding->home->name;
-            declared.offset =
-                wrapping_add(binding->offset, wrapping_subtract(other->offset, own.offset));
-        }
-        // A pointer from which the variable was merely derived keeps a type of its own.
-        struct value value = machine_cell(machine, number);
+        struct value copy = declared;
+        if (copy.kind == VALUE_POINTER)
+            copy.offset = wrapping_add(copy.offset, wrapping_subtract(other->offset, own.offset));
+        // A pointer from which the register was merely derived keeps a type of its own.
+        struct value value = machine_cell(machine, cell);
         if (other->offset == own.offset || value.kind == VALUE_NUMBER)
-            set_cell(machine, number, machine_refine(machine, instruction, value, declared));
+            set_cell(machine, cell, machine_refine(machine, instruction, value, copy));
     }
 }
 
 void machine_bind(struct machine *machine, uint32_t instruction)
 {
     const uint32_t *run = &machine->bindings.instruction_starts.items[instruction];
-    for (uint32_t i = run[0]; i < run[1]; i++)
-        bind_variable(machine, instruction, &machine->bindings.by_instruction.items[i]);
+    for (uint32_t i = run[0]; i < run[1]; i++) {
+        const struct binding *binding = &machine->bindings.by_instruction.items[i];
+        struct value declared = value_pointer_to(binding->target);
+        if (declared.kind == VALUE_POINTER) {
+            declared.name = binding->home->name;
+            declared.offset = binding->offset;
+        }
+        declare(machine, instruction, binding->home->base, declared);
+    }
 }
 
 static struct value constant_value(const struct machine *machine, int64_t constant)
@@ -122,12 +132,12 @@ static struct value read_register(const struct machine *machine, const struct in
     }
 }
 
-// The low half of a value. Arithmetic on it is the source's, on an index, so its constant says
-// nothing of which field is meant.
+// The low half of a value. An index is not negative, so what was subtracted from it, as in
+// `c - 'a'`, says nothing of which field is meant.
 static struct value narrowed(const struct machine *machine, struct value value)
 {
     if (value.kind == VALUE_NUMBER && value.stride)
-        return value_number(value.offset % value.stride, value.stride);
+        return value_number(MAX(value.offset, value.offset % value.stride), value.stride);
     if (value.kind == VALUE_NUMBER || value.kind == VALUE_UNREACHED ||
         (value.kind == VALUE_ADDRESS && !value.stride && machine->lowest_address < KERNEL_START))
         return value;
@@ -234,6 +244,8 @@ static struct value compute(const struct machine *machine, const struct inputs *
 struct value machine_address(const struct machine *machine, const struct semantics *meaning)
 {
     struct value address = evaluate(machine, NULL, meaning->memory.address);
+    if (meaning->repeats)
+        return value_add(address, value_number(0, meaning->memory.size));
     if (meaning->memory.segment == REGISTER_NONE)
         return address;
     return value_add(address, read_register(machine, NULL, meaning->memory.segment));
@@ -256,19 +268,22 @@ static void forget_slots(struct machine *machine, int64_t start, uint64_t size)
 {
     for (uint32_t slot = 0; slot < machine->slot_count; slot++)
         if ((uint64_t)machine->slot_offsets[slot] - (uint64_t)start + WORD - 1 < size + WORD - 1)
-            machine->state.cells[REGISTER_COUNT + slot] = UNKNOWN_ID;
+            forget_cell(machine, REGISTER_COUNT + slot, UNKNOWN_ID);
 }
 
-static void store_slot(struct machine *machine, int64_t offset, struct value value)
+static void store_slot(struct machine *machine, int64_t offset, struct value value,
+                       struct lineage lineage)
 {
     uint32_t slot = find_slot(machine, offset);
     if (slot == SLOT_LIMIT)
         return;
     if (slot == machine->slot_count) {
-        if (value.kind == VALUE_NUMBER && value.stride == 1)
+        // What is unknown may yet get a type, but must leave room for what has one.
+        if (value.kind == VALUE_NUMBER && value.stride == 1 && slot >= SLOT_LIMIT / 2)
             return;
         machine->slot_offsets[machine->slot_count++] = offset;
     }
+    machine->lineages[REGISTER_COUNT + slot] = lineage;
     set_cell(machine, REGISTER_COUNT + slot, value);
 }
 
@@ -370,8 +385,7 @@ static void call(struct machine *machine, uint32_t instruction)
         if (architecture->arguments & register_bit(number) && is_exact_slot(value))
             forget_slots(machine, value.offset, ESCAPE_SIZE);
         // No code reads what a call has clobbered, so it need not spoil a join.
-        machine->state.cells[number] = UNREACHED_ID;
-        machine->lineages[number] = new_lineage(machine);
+        forget_cell(machine, number, UNREACHED_ID);
     }
     array_each(number, architecture->results)
         machine->state.cells[*number] = UNKNOWN_ID;
@@ -388,6 +402,44 @@ static bool mentions(const struct semantics *meaning, uint8_t number)
             return true;
     }
     return false;
+}
+
+static bool is_copy(const struct operation *operation)
+{
+    return operation->kind == OPERATION_SUM && !operation->is_narrow &&
+           operation->sum.index == REGISTER_NONE && !operation->sum.constant;
+}
+
+// The slot that the operation copies, or SLOT_LIMIT.
+static uint32_t reloaded_slot(const struct machine *machine, const struct operation *operation,
+                              const struct value *addresses)
+{
+    uint8_t word = (uint8_t)(operation->sum.base - REGISTER_MEMORY);
+    return word < 2 && is_copy(operation) && is_exact_slot(addresses[word])
+               ? find_slot(machine, addresses[word].offset)
+               : SLOT_LIMIT;
+}
+
+// What is stored in a pointer has its type. A variable's scope may start only after the store.
+static void learn_from_store(struct machine *machine, uint32_t instruction,
+                             const struct operation *operation, const struct value *addresses)
+{
+    uint8_t word = (uint8_t)(operation->target - REGISTER_MEMORY);
+    if (word >= 2 || !is_copy(operation) || operation->sum.base >= REGISTER_COUNT)
+        return;
+    struct value stored = machine_cell(machine, operation->sum.base);
+    if (stored.kind != VALUE_NUMBER || !stored.stride)
+        return;
+    struct value address = addresses[word];
+    if (address.kind == VALUE_FRAME && instruction + 1 < machine->graph->instructions.count)
+        address = machine_frame_variable(machine, instruction + 1, address);
+    address = value_resolve(machine->image, address);
+    struct position position = value_position(address);
+    const struct type *pointer = address.kind == VALUE_POINTER && position_settle(&position)
+                                     ? position_pointer(position)
+                                     : NULL;
+    if (pointer)
+        declare(machine, instruction, operation->sum.base, value_pointer_to(type_target(pointer)));
 }
 
 void machine_execute(struct machine *machine, uint32_t instruction)
@@ -407,6 +459,9 @@ void machine_execute(struct machine *machine, uint32_t instruction)
         if (mentions(meaning, REGISTER_MEMORY + i))
             inputs.words[i] = load(machine, instruction, addresses[i]);
 
+    for (uint8_t i = 0; moves_words && i < meaning->operation_count; i++)
+        learn_from_store(machine, instruction, &meaning->operations[i], addresses);
+
     struct value results[ARRAY_SIZE(meaning->operations)];
     struct lineage lineages[ARRAY_SIZE(meaning->operations)];
     for (uint8_t i = 0; i < meaning->operation_count; i++) {
@@ -414,14 +469,13 @@ void machine_execute(struct machine *machine, uint32_t instruction)
         results[i] = compute(machine, &inputs, operation);
         if (operation->is_narrow)
             results[i] = narrowed(machine, results[i]);
-        lineages[i] = derive_lineage(machine, operation);
+        uint32_t slot = reloaded_slot(machine, operation, addresses);
+        lineages[i] = slot < machine->slot_count ? machine->lineages[REGISTER_COUNT + slot]
+                                                 : derive_lineage(machine, operation);
     }
 
-    for (uint32_t left = meaning->written; left; left &= left - 1) {
-        int number = __builtin_ctz(left);
-        machine->state.cells[number] = UNKNOWN_ID;
-        machine->lineages[number] = new_lineage(machine);
-    }
+    for (uint32_t left = meaning->written; left; left &= left - 1)
+        forget_cell(machine, (uint32_t)__builtin_ctz(left), UNKNOWN_ID);
     bool spills = meaning->memory.stores && is_exact_slot(address);
     if (spills)
         forget_slots(machine, address.offset, meaning->memory.size);
@@ -431,7 +485,8 @@ void machine_execute(struct machine *machine, uint32_t instruction)
             set_cell(machine, target, results[i]);
             machine->lineages[target] = lineages[i];
         } else if (target <= REGISTER_NEXT_MEMORY && spills && moves_words) {
-            store_slot(machine, addresses[target - REGISTER_MEMORY].offset, results[i]);
+            store_slot(machine, addresses[target - REGISTER_MEMORY].offset, results[i],
+                       lineages[i]);
         }
     }
 }

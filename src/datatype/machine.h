@@ -20,7 +20,7 @@ struct state {
     uint32_t cells[CELL_COUNT];
 };
 
-// Within a block, a register holds `factor` times some value that has no other name than `source`,
+// Within a block, a cell holds `factor` times some value that has no other name than `source`,
 // plus `offset`. This tells copies of one pointer, and that `8 * (4 * i + i)` is a multiple of 40.
 struct lineage {
     uint32_t source;
@@ -47,7 +47,7 @@ struct machine {
     uint32_t slot_count;
 
     struct state state;
-    struct lineage lineages[REGISTER_COUNT];
+    struct lineage lineages[CELL_COUNT];
     uint32_t source_count;
 };
 

@@ -29,6 +29,12 @@ static struct value displaced(struct value value, struct value number)
     value.stride = common_stride(value.stride, number.stride);
     if (value.kind == VALUE_NUMBER)
         value.doubt = (uint16_t)MAX(value.doubt, number.doubt);
+    // All of a row of scalars are alike, so such a pointer need not change as it moves.
+    struct position position = value_position(value);
+    if (value.kind == VALUE_POINTER && type_is_scalar(value.type) && position_settle(&position)) {
+        value.offset = position.offset;
+        value.stride = position.stride;
+    }
     return value;
 }
 
