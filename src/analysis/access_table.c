@@ -98,20 +98,6 @@ void access_table_find_lines(struct access_table *table, unsigned jobs)
     table->with_lines = count;
 }
 
-void access_table_explain(const struct access_table *table, struct notices *notices)
-{
-    AUTO_FREE uint32_t *outcomes = NEW_ARRAY(uint32_t, image_set_count(table->images));
-    vec_each(answer, &table->answers)
-        if (answer->location.image != NO_ID)
-            outcomes[answer->location.image] |= 1u << answer->access.outcome;
-    for (uint32_t id = 0; id < image_set_count(table->images); id++)
-        if (outcomes[id] & 1u << ACCESS_NO_DEBUG_INFO && !(outcomes[id] & 1u << ACCESS_OK))
-            notices_add_item(notices,
-                             "no data types without debug information (build with -g, install "
-                             "the debug package, or set DEBUGINFOD_URLS)",
-                             image_name(image_set_get(table->images, id)));
-}
-
 void access_table_deinit(struct access_table *table)
 {
     vec_deinit(&table->event_skids);

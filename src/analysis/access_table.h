@@ -40,7 +40,4 @@ void access_table_resolve(struct access_table *table, unsigned jobs);
 // Gives the places of all answers their lines. Until then they have only symbols.
 void access_table_find_lines(struct access_table *table, unsigned jobs);
 
-// Names the binaries that gave no types for want of debug information, and says how to get it.
-void access_table_explain(const struct access_table *table, struct notices *notices);
-
 void access_table_deinit(struct access_table *table);

@@ -6,10 +6,26 @@
 
 #define KERNEL_HALF (UINT64_C(1) << 63)
 
+// Finding one more access in a function costs as much as finding them all. So samples at new places
+// are put off until there are this many.
+#define WAITING_LIMIT 65536
+
 struct tally_key {
     uint32_t context;
     uint32_t location;
     uint64_t source;
+};
+
+// What is kept of a sample until its access is known.
+struct observation {
+    struct tally_key key;
+    uint32_t access;
+    struct weight weight;
+    uint64_t latency;
+    uint64_t time;
+    uint64_t ip;
+    uint64_t address; // 0 unless it was recorded.
+    struct sample_registers registers;
 };
 
 struct loader {
@@ -18,14 +34,72 @@ struct loader {
     ID_TABLE(struct context) contexts;
     ID_TABLE(struct tally_key) tallies;
     struct locator locator;
-    u32_vec accesses; // For each item of the batch; NO_ID if it does not count.
+    VEC(struct observation) waiting;
+    struct arena registers; // Of those.
 };
 
 static void loader_deinit(struct loader *loader)
 {
     id_table_deinit(&loader->contexts);
     id_table_deinit(&loader->tallies);
-    vec_deinit(&loader->accesses);
+    vec_deinit(&loader->waiting);
+    arena_deinit(&loader->registers);
+}
+
+static void add_tally(struct loader *loader, const struct observation *seen, uint32_t event)
+{
+    struct memory_profile *memory = loader->memory;
+    const struct tally_key *key = &seen->key;
+    uint32_t id = id_table_intern(&loader->tallies, key);
+    if (id == memory->tallies.count) {
+        vec_push(&memory->profile.tallies,
+                 (struct tally){event, key->context, key->location, NO_ID});
+        vec_push(&memory->tallies, (struct memory_tally){key->source});
+        AUTO(arena_deinit) struct arena scratch = {0};
+        memory->has_levels = memory->has_levels || data_source_level(key->source, &scratch);
+    }
+    weight_add(&memory->profile.tallies.items[id].weight, seen->weight);
+    weight_add(&memory->profile.totals[event].kept, seen->weight);
+    memory->tallies.items[id].latency += seen->latency;
+    memory->has_latency |= seen->latency != 0;
+}
+
+static void count(struct loader *loader, const struct observation *seen)
+{
+    struct memory_profile *memory = loader->memory;
+    const struct context *context = &loader->contexts.keys.items[seen->key.context];
+    const struct access *access = &memory->accesses.answers.items[seen->access].access;
+    unsigned direction = data_source_direction(seen->key.source) ?: access->direction;
+    if (!memory->directions || direction & memory->directions)
+        add_tally(loader, seen, context->event);
+
+    uint64_t address = seen->address;
+    if (direction && (address || access_data_address(access, seen->ip, &seen->registers, &address)))
+        shared_lines_add(&memory->shared,
+                         (struct data_touch){address, address & KERNEL_HALF ? NO_ID : context->pid,
+                                             context->tid, seen->access, direction},
+                         seen->time, timeline_name(memory->stream.timeline, context->name));
+}
+
+static void count_waiting(struct loader *loader)
+{
+    access_table_resolve(&loader->memory->accesses, loader->request->jobs);
+    vec_each(seen, &loader->waiting)
+        count(loader, seen);
+    loader->waiting.count = 0;
+    arena_deinit(&loader->registers);
+    loader->registers = (struct arena){0};
+}
+
+static void put_off(struct loader *loader, struct observation seen)
+{
+    struct cursor *values = &seen.registers.values;
+    if (values->left)
+        values->next =
+            memcpy(arena_alloc(&loader->registers, values->left, 1), values->next, values->left);
+    vec_push(&loader->waiting, seen);
+    if (loader->waiting.count == WAITING_LIMIT)
+        count_waiting(loader);
 }
 
 static uint32_t context_of(struct loader *loader, const struct sample *sample)
@@ -37,37 +111,13 @@ static uint32_t context_of(struct loader *loader, const struct sample *sample)
     return id_table_intern(&loader->contexts, &context);
 }
 
-static void add_tally(struct loader *loader, const struct stream_item *item,
-                      const struct sample_detail *detail, struct weight weight)
+// In the kernel, the user registers are those of the system call.
+static struct sample_registers registers_of(const struct sample *sample,
+                                            const struct sample_detail *detail)
 {
-    struct memory_profile *memory = loader->memory;
-    struct tally_key key = {context_of(loader, &item->sample), item->location, detail->data_source};
-    uint32_t id = id_table_intern(&loader->tallies, &key);
-    if (id == memory->tallies.count) {
-        vec_push(&memory->profile.tallies,
-                 (struct tally){item->sample.event, key.context, key.location, NO_ID});
-        vec_push(&memory->tallies, (struct memory_tally){key.source});
-        AUTO(arena_deinit) struct arena scratch = {0};
-        memory->has_levels = memory->has_levels || data_source_level(key.source, &scratch);
-    }
-    weight_add(&memory->profile.tallies.items[id].weight, weight);
-    weight_add(&memory->profile.totals[item->sample.event].kept, weight);
-    memory->tallies.items[id].latency += detail->weight;
-    memory->has_latency |= detail->weight != 0;
-}
-
-// The recorded data address, or else one computed from the registers. 0 if there is neither.
-static uint64_t data_address(const struct sample *sample, const struct sample_detail *detail,
-                             const struct access *access)
-{
-    if (sample->address)
-        return sample->address;
     bool in_user = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-    const struct sample_registers *registers = in_user && detail->user_registers.abi
-                                                   ? &detail->user_registers
-                                                   : &detail->interrupt_registers;
-    uint64_t address;
-    return access_data_address(access, sample->ip, registers, &address) ? address : 0;
+    return in_user && !detail->interrupt_registers.abi ? detail->user_registers
+                                                       : detail->interrupt_registers;
 }
 
 static struct weight weight_of(const struct recording *recording, const struct sample *sample,
@@ -78,54 +128,51 @@ static struct weight weight_of(const struct recording *recording, const struct s
     return (struct weight){1, has_latency ? detail->weight ?: 1 : sample->period};
 }
 
-static struct error *add_sample(struct loader *loader, const struct stream_item *item, uint32_t id)
+static struct error *add_sample(struct loader *loader, const struct stream_item *item, bool keep)
 {
     struct memory_profile *memory = loader->memory;
+    const struct stream *stream = &memory->stream;
     const struct sample *sample = &item->sample;
-    const struct filter *filter = loader->request->filter;
-    if (!filter_keeps_cpu(filter, sample->cpu) || !time_filter_keeps(&filter->time, sample->time))
-        return NULL;
     struct sample_detail detail;
-    TRY(sample_decode_detail(memory->stream.recording, sample, &detail));
-    struct weight weight = weight_of(memory->stream.recording, sample, &detail);
+    TRY(sample_decode_detail(stream->recording, sample, &detail));
+    struct weight weight = weight_of(stream->recording, sample, &detail);
     weight_add(&memory->profile.totals[sample->event].all, weight);
-    if (id == NO_ID)
+    if (!keep)
         return NULL;
 
-    const struct access *access = &memory->accesses.answers.items[id].access;
-    unsigned direction = data_source_direction(detail.data_source) ?: access->direction;
-    if (!memory->directions || direction & memory->directions)
-        add_tally(loader, item, &detail, weight);
-
-    uint64_t address = data_address(sample, &detail, access);
-    if (address && direction)
-        shared_lines_add(&memory->shared,
-                         (struct data_touch){address, address & KERNEL_HALF ? NO_ID : sample->pid,
-                                             sample->tid, id, direction},
-                         sample->time, timeline_name(memory->stream.timeline, item->name));
+    struct observation seen = {
+        .key = {context_of(loader, sample), item->location, detail.data_source},
+        .access = access_table_ask(&memory->accesses, sample->event,
+                                   &stream->locations.keys.items[item->location]),
+        .weight = weight,
+        .latency = detail.weight,
+        .time = sample->time,
+        .ip = sample->ip,
+        .address = sample->address,
+        .registers = registers_of(sample, &detail),
+    };
+    if (seen.access < memory->accesses.answers.count)
+        count(loader, &seen);
+    else
+        put_off(loader, seen);
     return NULL;
 }
 
 static struct error *add_batch(struct loader *loader)
 {
-    struct memory_profile *memory = loader->memory;
-    struct stream *stream = &memory->stream;
-    loader->accesses.count = 0;
+    struct stream *stream = &loader->memory->stream;
     const struct sample_judge *judge = loader->request->judge;
+    const struct filter *filter = loader->request->filter;
+    loader->locator = locator_for(stream->timeline, stream->images);
     for (size_t i = 0; i < stream->batch.count; i++) {
         const struct stream_item *item = stream->batch.items[i];
         bool keep = stream_keeps(stream, item);
         if (judge)
             TRY(judge->judge(judge->context, stream, i, &keep));
-        const struct location *location = &stream->locations.keys.items[item->location];
-        vec_push(&loader->accesses,
-                 keep ? access_table_ask(&memory->accesses, item->sample.event, location) : NO_ID);
+        if (filter_keeps_cpu(filter, item->sample.cpu) &&
+            time_filter_keeps(&filter->time, item->sample.time))
+            TRY(add_sample(loader, item, keep));
     }
-    access_table_resolve(&memory->accesses, stream->request.jobs);
-
-    loader->locator = locator_for(stream->timeline, stream->images);
-    for (size_t i = 0; i < stream->batch.count; i++)
-        TRY(add_sample(loader, stream->batch.items[i], loader->accesses.items[i]));
     return NULL;
 }
 
@@ -154,6 +201,7 @@ struct error *memory_profile_load(struct memory_profile *memory, struct recordin
         TRY(stream_next(stream));
         TRY(add_batch(&loader));
     } while (!stream->ended);
+    count_waiting(&loader);
 
     vec_append(&profile->contexts, loader.contexts.keys.items, loader.contexts.keys.count);
     vec_append(&profile->locations, stream->locations.keys.items, stream->locations.keys.count);

@@ -33,7 +33,12 @@ void shared_lines_add(struct shared_lines *lines, struct data_touch touch, uint6
     if (id == lines->histories.count)
         vec_push(&lines->histories, (struct touch_history){.first = time});
     struct touch_history *history = &lines->histories.items[id];
-    *history = (struct touch_history){history->samples + 1, history->first, time, thread};
+    history->samples++;
+    history->first = MIN(history->first, time);
+    if (time >= history->last) {
+        history->last = time;
+        history->thread = thread;
+    }
     lines->samples++;
     lines->stores += !!(touch.direction & ACCESS_STORES);
 }

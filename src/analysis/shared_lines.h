@@ -52,7 +52,7 @@ struct shared_lines {
     VEC(struct shared_line) list;        // Hottest first.
 };
 
-// Samples come in time order.
+// Samples may come in any order.
 void shared_lines_add(struct shared_lines *lines, struct data_touch touch, uint64_t time,
                       const char *thread);
 

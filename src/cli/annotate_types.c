@@ -36,20 +36,18 @@ static struct error *print_layouts(struct buffer *text, const struct annotate_op
 struct error *annotate_types(const struct annotate_options *options, struct session *session,
                              const struct hot_functions *functions)
 {
-    struct notices *notices = &session->invocation->notices;
     bool shows_layouts = options->types.name;
     AUTO(access_table_deinit)
     struct access_table accesses = {session->recording, session->profile.images,
                                     options->session.skid};
     AUTO(type_profile_deinit) struct type_profile types = {0};
-    struct error *error = type_profile_build(&types, &session->profile, functions, &options->types,
-                                             &accesses, session->jobs);
-    access_table_explain(&accesses, notices);
-    TRY(error);
+    TRY(type_profile_build(&types, &session->profile, functions, &options->types, &accesses,
+                           session->jobs));
     if (shows_layouts && options->annotation.source)
         access_table_find_lines(&accesses, session->jobs);
     if (shows_layouts && !types.statistics.outcomes[ACCESS_OK].instructions)
-        notices_add(notices, "no sample touches a known type; --type-stat says why");
+        notices_add(&session->invocation->notices,
+                    "no sample touches a known type; --type-stat says why");
 
     AUTO_BUFFER struct buffer text = {0};
     bool is_json = options->session.format == FORMAT_JSON;

@@ -94,7 +94,6 @@ static struct error *run(const void *values, struct invocation *invocation)
     AUTO(memory_profile_deinit)
     struct memory_profile memory = {options->directions, options->session.skid};
     TRY(session_read(&session, (struct profile_request){0}, read_memory, &memory));
-    access_table_explain(&memory.accesses, &invocation->notices);
     return print(options, &session, &memory);
 }
 

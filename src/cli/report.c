@@ -170,7 +170,6 @@ static struct error *add_tables(struct buffer *text, struct session *session,
     struct report report = {&session->profile, &session->filter, &plan, &options->report,
                             &accesses};
     report_build(&report, session->jobs);
-    access_table_explain(&accesses, &session->invocation->notices);
     AUTO(report_view_deinit) struct report_view view;
     report_view_init(&view, &report);
 
