@@ -38,6 +38,7 @@ libraries = [
   dependency('capstone', include_type: 'system').partial_dependency(compile_args: true),
   dependency('dl'),
   dependency('jansson'),
+  dependency('libbpf', include_type: 'system'),
   dependency('libdeflate'),
   dependency('libdw'),
   dependency('libelf'),

@@ -33,6 +33,7 @@ WRAPPERS = {
     "*event-parse.h": ["perfdata"],
     "*tracefs.h": ["record"],
     "Zy*/*": ["arch"],
+    "bpf/*": ["dwarf"],
     "dwarf.h": ["dwarf"],
     "elfutils/libdw*": ["dwarf"],
     "gelf.h": ["elf", "dwarf"],  # libdw takes its input as a libelf handle.

@@ -1,210 +1,161 @@
+// The ordered stream keeps every sample whole until its turn, and its consumer then reads each
+// from cold memory, on one thread. Only a plugin needs that. Without one, workers reduce each chunk
+// to lock events while it is in their cache, and only those are put in order and paired.
 #include "analysis/lock_events.h"
 
+#include "analysis/lock_decoder.h"
 #include "analysis/lock_kernel.h"
-#include "analysis/lock_pairs.h"
-#include "base/parse.h"
-#include "perfdata/tracepoints.h"
+#include "analysis/lock_merge.h"
+#include "base/parallel.h"
 
-#include <inttypes.h>
-
-#define DEEPEST_STACK 1024
-
-// What one of the recording's events is, and where its fields lie.
-struct event_role {
-    enum {
-        ROLE_NONE,
-        ROLE_BEGIN,
-        ROLE_END
-    } kind;
-    struct tracepoint_field lock, flags;
-};
-
-// Begins that agree in all this have the same key, so only the first has its stack walked.
-struct site {
-    uint64_t chain; // A hash of the recorded call chain.
-    uint64_t lock;
-    uint64_t since; // When the thread's name or mappings last changed.
-    uint32_t tid;
-    uint32_t flags;
+struct worker {
+    struct lock_decoder decoder;
+    struct chunk_reader chunks;
+    lock_event_vec events;
 };
 
 struct reader {
-    struct lock_waits *waits;
+    struct worker *workers;
     struct stream *stream;
-    const struct sample_judge *judge;
+    lock_role_vec roles;
     struct lock_pairs pairs;
-    struct walker walker;
-    VEC(struct event_role) roles; // By event.
-    ID_TABLE(struct site) sites;
-    u32_vec site_keys;
-    struct task_state tasks[64]; // By the low bits of the thread's id. They last for a batch.
+
+    struct window window;
+    VEC(struct keyed) order; // Each of the window's chunks: its first time and its index, sorted.
+    uint64_t first_sequence;
+    struct lock_merge merge;
 };
 
-static bool find_field(const struct tracepoint *tracepoint, const char *name,
-                       struct tracepoint_field *found)
+// Follows each advance of the timeline. A pipe may also have declared further events.
+static struct error *refresh(struct reader *reader)
 {
-    vec_each(field, &tracepoint->fields) {
-        if (equals(field->name, name)) {
-            *found = *field;
-            return true;
+    for (unsigned i = 0; i < reader->stream->request.jobs; i++)
+        lock_decoder_refresh(&reader->workers[i].decoder);
+    return lock_roles_find(&reader->roles, reader->stream->recording);
+}
+
+static struct lock_event loss_at(uint64_t time, uint32_t cpu)
+{
+    return (struct lock_event){time, .cpu = cpu, .kind = LOCK_EVENT_LOSS};
+}
+
+static struct error *decode_record(struct worker *worker, const struct record *record)
+{
+    struct sideband loss;
+    if (unlikely(record->type == PERF_RECORD_LOST) &&
+        sideband_decode(worker->chunks.recording, record, &loss))
+        vec_push(&worker->events, loss_at(loss.time, loss.cpu));
+    for (struct sample sample; chunk_reader_record_sample(&worker->chunks, &sample);) {
+        vec_reserve(&worker->events, 1);
+        struct lock_event *event = &worker->events.items[worker->events.count];
+        TRY(lock_decoder_read(&worker->decoder, &sample, event));
+        worker->events.count += event->kind != LOCK_EVENT_OTHER;
+    }
+    return NULL;
+}
+
+static struct error *decode_chunk(void *context, size_t index, unsigned number)
+{
+    const struct reader *reader = context;
+    struct worker *worker = &reader->workers[number];
+    const struct chunk *chunk = &reader->window.chunks.items[reader->order.items[index].value];
+    TRY(chunk_reader_load(&worker->chunks, reader->stream->recording, chunk));
+    for (struct record record; chunk_reader_next_record(&worker->chunks, &record);)
+        TRY(decode_record(worker, &record));
+    for (size_t i = 1; i < worker->events.count; i++) {
+        if (worker->events.items[i].time < worker->events.items[i - 1].time) {
+            sort_by(worker->events.items, worker->events.count, time);
+            break;
         }
     }
-    return false;
+    return TAKE(worker->chunks.error);
 }
 
-static struct error *find_role(const struct recording *recording, uint32_t index,
-                               struct event_role *role)
+// Whatever precedes the first record of the next chunk is ready to be paired.
+static struct error *pair_chunk(void *context, size_t index, unsigned number)
 {
-    const struct event *event = &recording->events.items[index];
-    const struct tracepoint *tracepoint = recording_tracepoint(recording, index);
-    const char *name = tracepoint ? tracepoint->name : event->name;
-    if (equals(name, "lock:contention_begin"))
-        role->kind = ROLE_BEGIN;
-    else if (equals(name, "lock:contention_end"))
-        role->kind = ROLE_END;
-    else
-        return NULL;
+    struct reader *reader = context;
+    struct worker *worker = &reader->workers[number];
+    TRY(lock_decoder_resolve(&worker->decoder, reader->pairs.waits));
+    vec_each(event, &worker->events)
+        lock_decoder_key(&worker->decoder, event);
+    lock_merge_add(&reader->merge, &worker->events,
+                   reader->first_sequence + reader->order.items[index].value);
 
-    if (!tracepoint || !find_field(tracepoint, "lock_addr", &role->lock) ||
-        (role->kind == ROLE_BEGIN && !find_field(tracepoint, "flags", &role->flags)))
-        return error_create("%s lacks the format of %s, so its fields cannot be read",
-                            recording->path, name);
-    uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
-    if ((event->attr.sample_type & needed) != needed)
-        return error_create("%s has %s without its thread, time or fields; record with 'singe lock "
-                            "record'",
-                            recording->path, name);
+    uint64_t next = reader->window.next_time;
+    if (index + 1 < reader->order.count)
+        next = MIN(next, reader->order.items[index + 1].key);
+    if (next)
+        lock_merge_drain(&reader->merge, next - 1, &reader->pairs);
     return NULL;
 }
 
-// A pipe may declare events late, so this follows each batch.
-static struct error *find_roles(struct reader *reader)
+static struct error *read_chunks(struct reader *reader)
 {
-    const struct recording *recording = reader->stream->recording;
-    for (size_t i = reader->roles.count; i < recording->events.count; i++)
-        TRY(find_role(recording, (uint32_t)i, vec_extend(&reader->roles, 1)));
-    unsigned kinds = 0;
-    vec_each(role, &reader->roles)
-        kinds |= role->kind;
-    if (kinds != (ROLE_BEGIN | ROLE_END))
-        return error_create("%s does not have both lock:contention_begin and lock:contention_end; "
-                            "record with 'singe lock record'",
-                            recording->path);
+    const struct stream *stream = reader->stream;
+    struct feed feed = {stream->recording, stream->timeline, stream->images,
+                        stream->request.filter};
+    struct window *window = &reader->window;
+    while (!window->last) {
+        reader->first_sequence += window->chunks.count;
+        TRY(feed_next(&feed, window));
+        if (window->chunks.count || window->last)
+            TRY(refresh(reader));
+        reader->order.count = 0;
+        for (size_t i = 0; i < window->chunks.count; i++)
+            vec_push(&reader->order, (struct keyed){window->chunks.items[i].first_time, i});
+        sort_keyed(reader->order.items, reader->order.count);
+        TRY(parallel_ordered(stream->request.jobs, reader->order.count, decode_chunk, pair_chunk,
+                             reader));
+    }
+    lock_merge_drain(&reader->merge, UINT64_MAX, &reader->pairs);
     return NULL;
 }
 
-static inline uint64_t read_field(struct cursor raw, const struct tracepoint_field *field,
-                                  bool *failed)
-{
-    cursor_bytes(&raw, field->offset);
-    uint64_t value = cursor_unsigned(&raw, field->size);
-    *failed |= raw.failed;
-    return value;
-}
-
-static struct error *walk_to_key(struct reader *reader, const struct stream_item *item,
-                                 const struct lock_event *event, uint32_t *id)
-{
-    struct lock_waits *waits = reader->waits;
-    struct stream *stream = reader->stream;
-    struct locator locator = locator_for(stream->timeline, stream->images);
-    locator_enter(&locator, &item->sample);
-    struct walker *walker = &reader->walker;
-    TRY(walker_walk(walker, &locator, &item->sample));
-    uint32_t stack = NO_ID;
-    for (size_t i = walker->frames.count; i--;)
-        stack = lock_waits_stack(waits, stack, walker->frames.items[i].location,
-                                 walker->frames.items[i].address);
-
-    struct lock lock = {event->lock, .image = NO_ID, .pid = NO_ID, .label = NO_ID};
-    struct wait_key key = {
-        .lock = id_table_intern(&waits->locks, &lock),
-        .type = lock_type_of_flags(event->flags),
-        .waiter = {lock_waits_thread(waits, item->sample.pid, item->sample.tid,
-                                     timeline_name(stream->timeline, item->name)),
-                   stack},
-        .owner = NO_PARTY,
-    };
-    const struct wait_times *times = lock_waits_times(waits, &key);
-    *id = (uint32_t)(times - waits->times.items);
-    return NULL;
-}
-
-static struct error *find_key(struct reader *reader, const struct stream_item *item,
-                              const struct sample_detail *detail, const struct lock_event *event,
-                              uint32_t *key)
-{
-    if (detail->stack_capacity || detail->branches.left) // The chain is not the whole stack.
-        return walk_to_key(reader, item, event, key);
-
-    const struct sample *sample = &item->sample;
-    struct task_state *task = &reader->tasks[sample->tid % ARRAY_SIZE(reader->tasks)];
-    if (unlikely(!task_state_covers(task, sample->pid, sample->tid, sample->time)))
-        *task = timeline_find(reader->stream->timeline, sample->pid, sample->tid, sample->time);
-    struct site site = {XXH3_64bits(detail->callchain.next, detail->callchain.left), event->lock,
-                        task->since, event->tid, event->flags};
-    uint32_t id = id_table_intern(&reader->sites, &site);
-    if (unlikely(id == reader->site_keys.count))
-        TRY(walk_to_key(reader, item, event, vec_extend(&reader->site_keys, 1)));
-    *key = reader->site_keys.items[id];
-    return NULL;
-}
-
-static struct error *add_sample(struct reader *reader, size_t index)
+static struct error *judge_item(struct reader *reader, size_t index,
+                                const struct sample_judge *judge)
 {
     const struct stream_item *item = reader->stream->batch.items[index];
-    const struct recording *recording = reader->stream->recording;
-    const struct sample *sample = &item->sample;
-    const struct event_role *role = &reader->roles.items[sample->event];
-    bool is_kept = item->is_selected || role->kind == ROLE_END;
-    if (reader->judge)
-        TRY(reader->judge->judge(reader->judge->context, reader->stream, index, &is_kept));
-    if (role->kind == ROLE_NONE)
-        return NULL;
-    struct sample_detail detail;
-    TRY(sample_decode_detail(recording, sample, &detail));
-    bool failed = false;
-    struct lock_event event = {
-        .time = sample->time,
-        .lock = read_field(detail.raw, &role->lock, &failed),
-        .flags =
-            role->kind == ROLE_BEGIN ? (uint32_t)read_field(detail.raw, &role->flags, &failed) : 0,
-        .tid = sample->tid,
-        .cpu = sample->cpu,
-    };
-    if (unlikely(failed))
-        return error_create("%s: corrupt: the lock event at time %" PRIu64 " lacks its fields",
-                            recording->path, sample->time);
-
-    if (role->kind == ROLE_END) {
-        lock_pairs_end(&reader->pairs, &event, is_kept, item->is_selected);
-        return NULL;
+    struct lock_event event = loss_at(item->sample.time, item->sample.cpu);
+    if (item->type == PERF_RECORD_SAMPLE) {
+        struct lock_decoder *decoder = &reader->workers->decoder;
+        TRY(lock_decoder_read(decoder, &item->sample, &event));
+        TRY(lock_decoder_resolve(decoder, reader->pairs.waits));
+        lock_decoder_key(decoder, &event);
+        bool is_kept = item->is_selected || event.kind == LOCK_EVENT_END;
+        TRY(judge->judge(judge->context, reader->stream, index, &is_kept));
+        event.is_vetoed = !is_kept;
     }
-    struct open_wait *wait = lock_pairs_begin(&reader->pairs, &event);
-    return wait && is_kept ? find_key(reader, item, &detail, &event, &wait->key) : NULL;
+    lock_pairs_add(&reader->pairs, &event);
+    return NULL;
 }
 
-static struct error *add_batch(struct reader *reader)
+static struct error *read_stream(struct reader *reader, const struct sample_judge *judge)
 {
-    array_each(task, reader->tasks)
-        *task = (struct task_state){.since = 1}; // Covers no time at all.
-    for (size_t i = 0; i < reader->stream->batch.count; i++) {
-        const struct stream_item *item = reader->stream->batch.items[i];
-        if (item->type == PERF_RECORD_SAMPLE)
-            TRY(add_sample(reader, i));
-        else if (item->type == PERF_RECORD_LOST)
-            lock_pairs_lose(&reader->pairs, item->sample.cpu);
+    struct stream *stream = reader->stream;
+    while (!stream->ended) {
+        TRY(stream_next(stream));
+        if (stream->batch.count || stream->ended)
+            TRY(refresh(reader));
+        for (size_t i = 0; i < stream->batch.count; i++)
+            TRY(judge_item(reader, i, judge));
     }
     return NULL;
 }
 
 static void reader_deinit(struct reader *reader)
 {
-    lock_pairs_deinit(&reader->pairs);
-    walker_deinit(&reader->walker);
+    for (unsigned i = 0; i < reader->stream->request.jobs; i++) {
+        lock_decoder_deinit(&reader->workers[i].decoder);
+        chunk_reader_deinit(&reader->workers[i].chunks);
+        vec_deinit(&reader->workers[i].events);
+    }
+    free(reader->workers);
     vec_deinit(&reader->roles);
-    id_table_deinit(&reader->sites);
-    vec_deinit(&reader->site_keys);
+    lock_pairs_deinit(&reader->pairs);
+    window_deinit(&reader->window);
+    vec_deinit(&reader->order);
+    lock_merge_deinit(&reader->merge);
 }
 
 void lock_events_extend_request(struct stream_request *request)
@@ -220,15 +171,13 @@ struct error *lock_events_read(struct lock_waits *waits, struct stream *stream,
 {
     waits->domain = &kernel_lock_domain;
     waits->images = stream->images;
-    AUTO(reader_deinit)
-    struct reader reader = {
-        waits, stream, judge, {waits}, {stream->recording, stream->images, DEEPEST_STACK}};
-    while (!stream->ended) {
-        TRY(stream_next(stream));
-        if (stream->batch.count || stream->ended)
-            TRY(find_roles(&reader));
-        TRY(add_batch(&reader));
-    }
+    unsigned jobs = stream->request.jobs;
+    struct worker *workers = must_exist(aligned_alloc(CACHE_LINE, jobs * sizeof(*workers)));
+    AUTO(reader_deinit) struct reader reader = {workers, stream, .pairs.waits = waits};
+    for (unsigned i = 0; i < jobs; i++)
+        workers[i] = (struct worker){.decoder = {stream, &reader.roles}};
+
+    TRY(judge ? read_stream(&reader, judge) : read_chunks(&reader));
     lock_pairs_finish(&reader.pairs);
     waits->gaps[GAP_LOST] = stream->recording->lost_samples;
     return NULL;

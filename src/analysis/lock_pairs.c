@@ -61,7 +61,7 @@ static bool nests(const struct open_wait *wait, const struct lock_event *event)
     return wait->flags != event->flags && lock_type_of_flags(event->flags) == LOCK_SPINLOCK;
 }
 
-struct open_wait *lock_pairs_begin(struct lock_pairs *pairs, const struct lock_event *event)
+static void begin(struct lock_pairs *pairs, const struct lock_event *event)
 {
     struct open_waits *open = open_waits_of(pairs, event);
     for (struct open_wait *earlier; (earlier = innermost_wait(open, event->lock));) {
@@ -69,7 +69,7 @@ struct open_wait *lock_pairs_begin(struct lock_pairs *pairs, const struct lock_e
             break;
         if (continues(earlier, event) && !crosses_loss(pairs, earlier)) {
             earlier->flags = event->flags;
-            return NULL;
+            return;
         }
         abandon(pairs, open, (size_t)(earlier - open->items));
     }
@@ -77,24 +77,22 @@ struct open_wait *lock_pairs_begin(struct lock_pairs *pairs, const struct lock_e
         count_gap(pairs, open->items, GAP_NO_END);
         memmove(open->items, open->items + 1, --open->count * sizeof(*open->items));
     }
-    struct open_wait *wait = &open->items[open->count++];
-    *wait = (struct open_wait){event->lock,  event->time, pairs->losses,
-                               event->flags, event->cpu,  NO_ID};
-    return wait;
+    open->items[open->count++] = (struct open_wait){
+        event->lock,  event->time, pairs->losses,
+        event->flags, event->cpu,  event->is_selected && !event->is_vetoed ? event->key : NO_ID};
 }
 
-void lock_pairs_end(struct lock_pairs *pairs, const struct lock_event *event, bool is_kept,
-                    bool is_selected)
+static void end(struct lock_pairs *pairs, const struct lock_event *event)
 {
     struct open_waits *open = open_waits_of(pairs, event);
     const struct open_wait *wait = innermost_wait(open, event->lock);
     if (unlikely(!wait)) {
-        pairs->waits->gaps[GAP_NO_BEGIN] += is_kept && is_selected;
+        pairs->waits->gaps[GAP_NO_BEGIN] += event->is_selected && !event->is_vetoed;
         return;
     }
     abandon(pairs, open, (size_t)(wait - open->items) + 1);
     open->count--;
-    if (!is_kept)
+    if (event->is_vetoed)
         return;
     if (unlikely(crosses_loss(pairs, wait)))
         count_gap(pairs, wait, GAP_ACROSS_LOSS);
@@ -103,12 +101,22 @@ void lock_pairs_end(struct lock_pairs *pairs, const struct lock_event *event, bo
                        event->time - MIN(wait->since, event->time));
 }
 
-void lock_pairs_lose(struct lock_pairs *pairs, uint32_t cpu)
+static void lose(struct lock_pairs *pairs, uint32_t cpu)
 {
     uint32_t id = id_table_intern(&pairs->lossy_cpus, &cpu);
     if (id == pairs->latest_losses.count)
         vec_extend(&pairs->latest_losses, 1);
     pairs->latest_losses.items[id] = ++pairs->losses;
+}
+
+void lock_pairs_add(struct lock_pairs *pairs, const struct lock_event *event)
+{
+    if (event->kind == LOCK_EVENT_BEGIN)
+        begin(pairs, event);
+    else if (event->kind == LOCK_EVENT_END)
+        end(pairs, event);
+    else if (event->kind == LOCK_EVENT_LOSS)
+        lose(pairs, event->cpu);
 }
 
 void lock_pairs_finish(struct lock_pairs *pairs)

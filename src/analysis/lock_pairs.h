@@ -8,12 +8,23 @@
 // Task, softirq, interrupt and NMI, each with a sleeping lock's or rwlock's inner spinlock.
 #define MAX_NESTED_WAITS 8
 
-// A lock:contention_begin or _end.
+enum __attribute__((packed)) lock_event_kind {
+    LOCK_EVENT_OTHER = 0,
+    LOCK_EVENT_BEGIN = 1,
+    LOCK_EVENT_END = 2,
+    LOCK_EVENT_LOSS, // Events were dropped just before now, on `cpu` unless that is NO_ID.
+};
+
+// A wait counts if its begin is selected, and neither that nor its end is vetoed.
 struct lock_event {
     uint64_t time;
     uint64_t lock;
-    uint32_t flags; // Of a begin.
     uint32_t tid, cpu;
+    uint32_t flags; // With the next, of a begin only.
+    uint32_t key;   // In `waits->keys`.
+    enum lock_event_kind kind;
+    bool is_selected; // By the filters on time, CPU and task.
+    bool is_vetoed;   // By a plugin.
 };
 
 struct open_wait {
@@ -39,16 +50,7 @@ struct lock_pairs {
     u64_vec latest_losses; // For each of those, what `losses` became.
 };
 
-// The wait that the event opens, whose `key` the caller sets; NULL if it goes on with an open one.
-struct open_wait *lock_pairs_begin(struct lock_pairs *pairs, const struct lock_event *event);
-
-// Adds the wait's time to its key, if the end `is_kept`. An end without a begin is a gap only if
-// it also `is_selected`.
-void lock_pairs_end(struct lock_pairs *pairs, const struct lock_event *event, bool is_kept,
-                    bool is_selected);
-
-// Events were dropped just before now. `cpu` is NO_ID if it is not known where.
-void lock_pairs_lose(struct lock_pairs *pairs, uint32_t cpu);
+void lock_pairs_add(struct lock_pairs *pairs, const struct lock_event *event);
 
 // Counts the waits that are still open as gaps.
 void lock_pairs_finish(struct lock_pairs *pairs);

@@ -192,13 +192,21 @@ static void row_deinit(struct lock_row *row)
     vec_deinit(&row->stacks);
 }
 
-// Ties stay in the order in which the rows were first waited for.
+// Where a row stands among its equals, so that the order of arrival does not show.
+static uint64_t tie_breaker(const struct lock_row *row)
+{
+    return row->lock ? row->lock->address : row->thread ? row->thread->tid : row->caller.address;
+}
+
 static void rank_rows(struct lock_report *report)
 {
     size_t count = report->rows.count;
     AUTO_FREE struct keyed *ranks = NEW_ARRAY(struct keyed, count);
     for (size_t i = 0; i < count; i++)
-        ranks[i] = (struct keyed){~report->options->order->of(&report->rows.items[i].times), i};
+        ranks[i] = (struct keyed){tie_breaker(&report->rows.items[i]), i};
+    sort_keyed(ranks, count);
+    for (size_t i = 0; i < count; i++)
+        ranks[i].key = ~report->options->order->of(&report->rows.items[ranks[i].value].times);
     sort_keyed(ranks, count);
 
     AUTO_FREE struct lock_row *unranked = TAKE(report->rows.items);

@@ -1,4 +1,5 @@
 sources += files(
+  'btf.c',
   'call_pool.c',
   'census.c',
   'census_scan.c',

@@ -84,7 +84,7 @@ static struct kallsyms *read_cached(struct image_set *set)
     return NULL;
 }
 
-static bool is_this_build(const struct image_set *set)
+bool kernel_is_this_build(const struct image_set *set)
 {
     const struct build_id *recorded = &recorded_kernel(set)->build_id;
     struct build_id running = running_kernel_build_id(NULL);
@@ -94,7 +94,7 @@ static bool is_this_build(const struct image_set *set)
 
 bool kernel_is_this_boot(struct image_set *set)
 {
-    if (!origin_may_be_this_boot(&set->origin) || !is_this_build(set))
+    if (!origin_may_be_this_boot(&set->origin) || !kernel_is_this_build(set))
         return false;
     const struct kallsyms *running = read_running(set);
     uint64_t anchor = recorded_kernel(set)->anchor_address;
@@ -114,7 +114,7 @@ static struct kallsyms *choose_unasked(struct image_set *set)
         struct kallsyms *cached = read_cached(set);
         if (cached && kallsyms_anchor(cached))
             return cached;
-        struct kallsyms *running = is_this_build(set) ? read_running(set) : NULL;
+        struct kallsyms *running = kernel_is_this_build(set) ? read_running(set) : NULL;
         return running && kallsyms_anchor(running) ? running : NULL;
     }
     return kernel_is_this_boot(set) ? read_running(set) : NULL;
@@ -123,10 +123,10 @@ static struct kallsyms *choose_unasked(struct image_set *set)
 static struct error *why_none_serves(struct image_set *set)
 {
     const struct mapped_file *recorded = recorded_kernel(set);
-    if (!is_this_build(set) && recorded->build_id.size)
+    if (!kernel_is_this_build(set) && recorded->build_id.size)
         return error_create("the recorded one (build id %s) is not the one running here",
                             build_id_text(&recorded->build_id).hex);
-    if (is_this_build(set) && !read_running(set))
+    if (kernel_is_this_build(set) && !read_running(set))
         return error_create("%s", set->kernel->running.error->message);
     if (recorded->build_id.size)
         return error_create("the recording does not say where it lay in memory");

@@ -29,6 +29,9 @@ void kernel_destroy(struct kernel *kernel);
 // The symbol by which addresses from different boots and files are lined up.
 const char *kernel_anchor(const struct image_set *set);
 
+// Whether the recorded kernel is the build that is running.
+bool kernel_is_this_build(const struct image_set *set);
+
 // Whether the recording was made on the kernel that is running, since it last started.
 bool kernel_is_this_boot(struct image_set *set);
 

@@ -1,10 +1,14 @@
 #include "image/kernel_data.h"
 
+#include "base/file.h"
 #include "base/parse.h"
+#include "image/binary.h"
 #include "image/kernel.h"
 
 // The kernel's data and its modules lie this near to its code; what it allocates lies further off.
 #define REACH (2 * GIB)
+
+#define BTF_LIMIT (256 * MIB)
 
 struct image *image_set_kernel(const struct image_set *set)
 {
@@ -48,7 +52,7 @@ const char *kernel_name_data(struct image_set *set, uint64_t address, uint64_t *
         return symbol->name;
     }
     bool is_near = MAX(address, image->file.start) - MIN(address, image->file.start) < REACH;
-    symbol = is_near ? find_in_modules(set, address) : NULL;
+    symbol = is_near && kernel_lists_variables(set) ? find_in_modules(set, address) : NULL;
     *offset = symbol ? address - symbol->start : 0;
     return symbol ? symbol->name : NULL;
 }
@@ -87,4 +91,24 @@ bool kernel_find_variable(struct image_set *set, const char *name, uint64_t *add
 bool kernel_lists_variables(struct image_set *set)
 {
     return find_named(set, NULL) != NULL;
+}
+
+struct global_part kernel_find_global(struct image_set *set, uint64_t address)
+{
+    struct image *image = set->kernel->image;
+    if (!image || !image_binary(image)->path)
+        return (struct global_part){0};
+    return image_find_global(image, address - image->slide);
+}
+
+struct btf *kernel_open_btf(struct image_set *set)
+{
+    struct image *image = set->kernel->image;
+    AUTO_BUFFER struct buffer bytes = {0};
+    AUTO_ELF struct elf_file *file = NULL;
+    if (image && image_binary(image)->path && succeeded(binary_open(&image->binary, &file)))
+        elf_section_read(file, elf_section_named(file, ".BTF"), &bytes);
+    if (!bytes.count && kernel_is_this_build(set))
+        error_destroy(file_read("/sys/kernel/btf/vmlinux", BTF_LIMIT, &bytes));
+    return bytes.count ? btf_open(bytes.items, bytes.count) : NULL;
 }

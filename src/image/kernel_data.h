@@ -2,7 +2,8 @@
 // ran. Any thread may ask.
 #pragma once
 
-#include "image/image.h"
+#include "dwarf/btf.h"
+#include "image/data.h"
 
 // NULL if the recording does not map the kernel.
 struct image *image_set_kernel(const struct image_set *set);
@@ -15,3 +16,10 @@ bool kernel_find_variable(struct image_set *set, const char *name, uint64_t *add
 
 // Whether any variables have names: a kernel built without CONFIG_KALLSYMS_ALL lists only its code.
 bool kernel_lists_variables(struct image_set *set);
+
+// As image_find_global(), but with no complaint if there is no vmlinux.
+struct global_part kernel_find_global(struct image_set *set, uint64_t address);
+
+// That of its vmlinux, or of the running kernel if it is the same build; else NULL. The caller
+// closes it.
+struct btf *kernel_open_btf(struct image_set *set);

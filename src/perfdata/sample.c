@@ -59,9 +59,9 @@ struct error *sample_decode_detail(const struct recording *recording, const stru
     *detail = (struct sample_detail){0};
 
     if (type & PERF_SAMPLE_CALLCHAIN)
-        detail->callchain = cursor_items(&fields, cursor_u64(&fields), WORD);
+        detail->callchain = sample_take_callchain(&fields, type);
     if (type & PERF_SAMPLE_RAW)
-        detail->raw = cursor_slice(&fields, cursor_u32(&fields));
+        detail->raw = sample_take_raw(&fields, type);
     if (type & PERF_SAMPLE_BRANCH_STACK)
         decode_branches(&fields, attr, detail);
     if (type & PERF_SAMPLE_REGS_USER)

@@ -49,6 +49,19 @@ struct sample_detail {
     struct cursor aux;
 };
 
+// The first two details, for a loop that needs no others. Each steps over its own part of a copy of
+// the sample's `tail`, in this order. `type` is the attribute's `sample_type`.
+static inline struct cursor sample_take_callchain(struct cursor *tail, uint64_t type)
+{
+    return cursor_items(tail, type & PERF_SAMPLE_CALLCHAIN ? cursor_u64(tail) : 0,
+                        sizeof(uint64_t));
+}
+
+static inline struct cursor sample_take_raw(struct cursor *tail, uint64_t type)
+{
+    return cursor_slice(tail, type & PERF_SAMPLE_RAW ? cursor_u32(tail) : 0);
+}
+
 // Fails if the fields do not fit in the record.
 MUST_CHECK struct error *sample_decode_detail(const struct recording *recording,
                                               const struct sample *sample,

@@ -1,0 +1,170 @@
+#include "analysis/lock_decoder.h"
+
+#include "base/parse.h"
+
+#include <inttypes.h>
+
+#define DEEPEST_STACK 1024
+
+static bool find_field(const struct tracepoint *tracepoint, const char *name,
+                       struct tracepoint_field *found)
+{
+    vec_each(field, &tracepoint->fields) {
+        if (equals(field->name, name)) {
+            *found = *field;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct error *find_role(const struct recording *recording, uint32_t index,
+                               struct lock_role *role)
+{
+    const struct event *event = &recording->events.items[index];
+    const struct tracepoint *tracepoint = recording_tracepoint(recording, index);
+    const char *name = tracepoint ? tracepoint->name : event->name;
+    if (equals(name, "lock:contention_begin"))
+        role->kind = LOCK_EVENT_BEGIN;
+    else if (equals(name, "lock:contention_end"))
+        role->kind = LOCK_EVENT_END;
+    else
+        return NULL;
+
+    if (!tracepoint || !find_field(tracepoint, "lock_addr", &role->lock) ||
+        (role->kind == LOCK_EVENT_BEGIN && !find_field(tracepoint, "flags", &role->flags)))
+        return error_create("%s lacks the format of %s, so its fields cannot be read",
+                            recording->path, name);
+    uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
+    if ((event->attr.sample_type & needed) != needed)
+        return error_create("%s has %s without its thread, time or fields; record with 'singe lock "
+                            "record'",
+                            recording->path, name);
+    return NULL;
+}
+
+struct error *lock_roles_find(lock_role_vec *roles, const struct recording *recording)
+{
+    for (size_t i = roles->count; i < recording->events.count; i++)
+        TRY(find_role(recording, (uint32_t)i, vec_extend(roles, 1)));
+    unsigned kinds = 0;
+    vec_each(role, roles)
+        kinds |= role->kind;
+    if (kinds != (LOCK_EVENT_BEGIN | LOCK_EVENT_END))
+        return error_create("%s does not have both lock:contention_begin and lock:contention_end; "
+                            "record with 'singe lock record'",
+                            recording->path);
+    return NULL;
+}
+
+void lock_decoder_refresh(struct lock_decoder *decoder)
+{
+    decoder->walker.recording = decoder->stream->recording;
+    decoder->walker.images = decoder->stream->images;
+    decoder->walker.max_depth = DEEPEST_STACK;
+    array_each(task, decoder->tasks)
+        task->state = (struct task_state){.since = 1}; // Covers no time at all.
+}
+
+static inline const struct known_task *find_task(struct lock_decoder *decoder,
+                                                 const struct sample *sample)
+{
+    struct known_task *task = &decoder->tasks[sample->tid % ARRAY_SIZE(decoder->tasks)];
+    if (likely(task_state_covers(&task->state, sample->pid, sample->tid, sample->time) &&
+               task->cpu == sample->cpu))
+        return task;
+    const struct timeline *timeline = decoder->stream->timeline;
+    const struct filter *filter = decoder->stream->request.filter;
+    task->state = timeline_find(timeline, sample->pid, sample->tid, sample->time);
+    task->cpu = sample->cpu;
+    task->is_selected = filter_keeps_cpu(filter, sample->cpu) &&
+                        filter_keeps_task(filter, sample->pid, sample->tid,
+                                          timeline_name(timeline, task->state.name));
+    return task;
+}
+
+static inline uint64_t read_field(struct cursor *raw, const struct tracepoint_field *field)
+{
+    struct cursor rest = *raw;
+    cursor_bytes(&rest, field->offset);
+    uint64_t value = cursor_unsigned(&rest, field->size);
+    raw->failed |= rest.failed;
+    return value;
+}
+
+struct error *lock_decoder_read(struct lock_decoder *decoder, const struct sample *sample,
+                                struct lock_event *event)
+{
+    const struct lock_role *role = &decoder->roles->items[sample->event];
+    event->kind = role->kind;
+    if (role->kind == LOCK_EVENT_OTHER)
+        return NULL;
+    const struct recording *recording = decoder->stream->recording;
+    uint64_t type = recording->events.items[sample->layout].attr.sample_type;
+    struct cursor fields = sample->tail;
+    struct cursor chain = sample_take_callchain(&fields, type);
+    struct cursor raw = sample_take_raw(&fields, type);
+    const struct known_task *task = find_task(decoder, sample);
+    event->time = sample->time;
+    event->lock = read_field(&raw, &role->lock);
+    event->tid = sample->tid;
+    event->cpu = sample->cpu;
+    event->is_selected = task->is_selected &&
+                         time_filter_keeps(&decoder->stream->request.filter->time, sample->time);
+    event->is_vetoed = false;
+
+    if (role->kind == LOCK_EVENT_BEGIN) {
+        event->flags = (uint32_t)read_field(&raw, &role->flags);
+        // Where the chain is not all of the stack, no two begins are taken to be alike.
+        bool is_whole = !(type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK));
+        struct lock_site site = {is_whole ? XXH3_64bits(chain.next, chain.left)
+                                          : decoder->sites.keys.count,
+                                 event->lock, task->state.since, event->tid, event->flags};
+        size_t known = decoder->sites.keys.count;
+        event->key = id_table_intern(&decoder->sites, &site);
+        if (unlikely(event->key == known))
+            vec_push(&decoder->new_samples, *sample);
+    }
+    if (unlikely(raw.failed))
+        return error_create("%s: corrupt: the lock event at time %" PRIu64 " lacks its fields",
+                            recording->path, sample->time);
+    return NULL;
+}
+
+static struct error *find_waiter(struct lock_decoder *decoder, const struct sample *sample,
+                                 struct lock_waits *waits, struct wait_party *waiter)
+{
+    struct locator locator = locator_for(decoder->stream->timeline, decoder->stream->images);
+    locator_enter(&locator, sample);
+    const char *name = timeline_last_name(locator.timeline, locator.task.thread);
+    *waiter = (struct wait_party){lock_waits_thread(waits, sample->pid, sample->tid, name), NO_ID};
+    struct walker *walker = &decoder->walker;
+    TRY(walker_walk(walker, &locator, sample));
+    for (size_t i = walker->frames.count; i--;)
+        waiter->stack = lock_waits_stack(waits, waiter->stack, walker->frames.items[i].location,
+                                         walker->frames.items[i].address);
+    return NULL;
+}
+
+struct error *lock_decoder_resolve(struct lock_decoder *decoder, struct lock_waits *waits)
+{
+    vec_each(sample, &decoder->new_samples) {
+        const struct lock_site *site = &decoder->sites.keys.items[decoder->keys.count];
+        struct lock lock = {site->lock, .image = NO_ID, .pid = NO_ID, .label = NO_ID};
+        struct wait_key key = {id_table_intern(&waits->locks, &lock),
+                               lock_type_of_flags(site->flags), .owner = NO_PARTY};
+        TRY(find_waiter(decoder, sample, waits, &key.waiter));
+        const struct wait_times *times = lock_waits_times(waits, &key);
+        vec_push(&decoder->keys, (uint32_t)(times - waits->times.items));
+    }
+    decoder->new_samples.count = 0;
+    return NULL;
+}
+
+void lock_decoder_deinit(struct lock_decoder *decoder)
+{
+    id_table_deinit(&decoder->sites);
+    vec_deinit(&decoder->keys);
+    vec_deinit(&decoder->new_samples);
+    walker_deinit(&decoder->walker);
+}

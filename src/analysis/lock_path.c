@@ -1,0 +1,48 @@
+#include "analysis/lock_path.h"
+
+#include <inttypes.h>
+
+// Unions within unions could otherwise take exponential time.
+#define VISIT_LIMIT 256
+
+struct search {
+    lock_type_test *is_lock;
+    struct buffer *path;
+    unsigned visits;
+};
+
+// Leaves the path as it was if there is no lock.
+static bool find_lock(struct search *search, const struct type *type, uint64_t offset)
+{
+    if (!type || ++search->visits > VISIT_LIMIT)
+        return false;
+    if (!offset && search->is_lock(type))
+        return true;
+
+    size_t length = search->path->count;
+    const struct type *element = type->kind == TYPE_ARRAY ? type_target(type) : NULL;
+    if (element && element->size) {
+        buffer_format(search->path, "[%" PRIu64 "]", offset / element->size);
+        if (find_lock(search, element, offset % element->size))
+            return true;
+        search->path->count = length;
+    }
+    struct members members = type_members(type);
+    for (size_t i = 0; i < members.count; i++) {
+        const struct member *member = &members.items[i];
+        if (offset - member->offset >= member->size)
+            continue;
+        if (member->name)
+            buffer_format(search->path, ".%s", member->name);
+        if (find_lock(search, member->type, offset - member->offset))
+            return true;
+        search->path->count = length;
+    }
+    return false;
+}
+
+bool lock_path_add(const struct type *type, uint64_t offset, lock_type_test *is_lock,
+                   struct buffer *path)
+{
+    return find_lock(&(struct search){is_lock, path}, type, offset);
+}
