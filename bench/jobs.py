@@ -37,6 +37,8 @@ SPEED_JOBS = [
     SpeedJob("dlfilter", "script --dlfilter {plugins}/by-source.so --dlarg .c", "python-flat", 8),
     SpeedJob("annotate", "annotate --stdio -l _PyEval_EvalFrameDefault", "python-flat", 6),
     SpeedJob("annotate-all", "annotate --stdio -l", "python-flat", 200, capped=True),
+    SpeedJob("report-type", "report --stdio -s type", "python-flat", 15),
+    SpeedJob("annotate-type", "annotate --stdio --data-type", "python-flat", 15),
     SpeedJob("record-true", "record -e cpu-clock:u true", None, 5),
 ]
 

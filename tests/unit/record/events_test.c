@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "record/events.h"
+#include "record/memory_events.h"
 #include "record/settings.h"
 
 #include <ftw.h>
@@ -10,7 +11,7 @@
 
 static char root[] = "/tmp/singe-pmus-XXXXXX";
 
-// Two machines: one with a plain core PMU, and a hybrid one.
+// Machines: one with a plain core PMU, a hybrid one, and two that differ in how they sample memory.
 static const char *const files[][2] = {
     {"plain/cpu/type", "4"},
     {"plain/cpu/format/event", "config:0-7,32-35"},
@@ -28,6 +29,14 @@ static const char *const files[][2] = {
     {"hybrid/cpu_core/type", "4"},
     {"hybrid/cpu_core/cpus", "0-3"},
     {"hybrid/cpu_core/events/slots", "config=0x400"},
+    {"server/cpu/type", "4"},
+    {"server/cpu/format/ldlat", "config1:0-15"},
+    {"server/cpu/events/mem-loads", "config=0x1cd,ldlat=3"},
+    {"server/cpu/events/mem-loads-aux", "config=0x8203"},
+    {"server/cpu/events/mem-stores", "config=0x2cd"},
+    {"amd/cpu/type", "4"},
+    {"amd/ibs_op/type", "11"},
+    {"amd/ibs_op/format/swfilt", "config2:0"},
     {"tracefs/events/sched/sched_switch/id", "7"},
     {"tracefs/events/sched/sched_wakeup/id", "8"},
 };
@@ -190,6 +199,32 @@ TEST(option_values_are_read_as_perf_reads_them)
     assert_fails(parse_schedule("10-20,15-40", &arena, &schedule), "ascending");
 }
 
+// Each event as "TYPE CONFIG CONFIG1 CONFIG2 GROUP_SIZE;".
+static void check_memory(const char *machine, bool loads, bool stores, const char *expected)
+{
+    MACHINE(machine);
+    const char *text =
+        memory_events(machine, &(struct memory_sampling){loads, stores, 48}, &list.arena);
+    if (text)
+        assert_ok(event_list_parse(&list, text, NULL));
+    AUTO_BUFFER struct buffer found = {0};
+    vec_each(event, &list.events)
+        buffer_format(&found, "%u %#x %#x %#x %u;", event->attr.type, (unsigned)event->attr.config,
+                      (unsigned)event->attr.config1, (unsigned)event->attr.config2,
+                      event->group_size);
+    assert_string_equal(buffer_string(&found), expected);
+}
+
+TEST(memory_is_sampled_with_what_the_pmu_offers)
+{
+    check_memory("plain", true, true, "4 0x1cd 0x30 0 1;");
+    check_memory("plain", false, true, "");
+    check_memory("hybrid", true, true, "");
+    check_memory("server", true, true, "4 0x8203 0 0 2;4 0x1cd 0x30 0 0;4 0x2cd 0 0 1;");
+    check_memory("server", false, true, "4 0x2cd 0 0 1;");
+    check_memory("amd", true, true, "11 0 0 0x1 1;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +233,7 @@ int main(void)
         cmocka_unit_test(tracepoints_may_be_patterns),
         cmocka_unit_test(a_hybrid_cpu_gets_an_event_for_each_kind_of_core),
         cmocka_unit_test(a_groups_modifiers_add_to_its_members),
+        cmocka_unit_test(memory_is_sampled_with_what_the_pmu_offers),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(any_text_gives_events_or_an_error),
         cmocka_unit_test(option_values_are_read_as_perf_reads_them),
