@@ -2,6 +2,7 @@
 
 #include "perfdata/sample_names.h"
 
+#define LOOKAHEAD 24
 #define TYPE_BIT(type) (UINT32_C(1) << PERF_RECORD_##type)
 
 static struct error *plan_event(struct script *script, const struct recording *recording,
@@ -113,8 +114,15 @@ struct error *script_next(struct script *script)
 {
     script->lines.count = 0;
     TRY(stream_next(&script->stream));
-    vec_each(item, &script->stream.batch)
-        script_admit(script, *item);
+    const struct stream_item *const *items = script->stream.batch.items;
+    size_t count = script->stream.batch.count;
+    for (size_t i = 0; i < count; i++) {
+        // Other threads have written the items, so each is a miss in this processor's cache.
+        const struct stream_item *later = items[MIN(i + LOOKAHEAD, count - 1)];
+        __builtin_prefetch(&later->sample.time);
+        __builtin_prefetch(&later->type);
+        script_admit(script, items[i]);
+    }
     return NULL;
 }
 

@@ -74,10 +74,21 @@ static bool add_alternatives(struct buffer *text, unsigned set, const char *cons
 
 static void add_level(struct buffer *text, uint64_t source)
 {
-    static const char *const by_number[16] = {
-        NULL,  "L1",       "L2",  "L3",  "L4",        "L2 MHB",  "Memory-side Cache",
-        "Unknown level 7",  "Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
-        "PMEM"};
+    static const char *const by_number[16] = {NULL,
+                                              "L1",
+                                              "L2",
+                                              "L3",
+                                              "L4",
+                                              "L2 MHB",
+                                              "Memory-side Cache",
+                                              "Unknown level 7",
+                                              "Uncached",
+                                              "CXL",
+                                              "I/O",
+                                              "Any cache",
+                                              "LFB/MAB",
+                                              "RAM",
+                                              "PMEM"};
     static const char *const by_bit[] = {"",
                                          "",
                                          "",

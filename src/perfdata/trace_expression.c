@@ -121,7 +121,8 @@ uint64_t trace_evaluate(const struct trace_node *node, struct cursor raw)
 // Works out what is constant, so that a sample pays only for what depends on it.
 static const struct trace_node *make(struct trace_parser *parser, struct trace_node node)
 {
-    bool is_constant = node.kind == TRACE_OPERATION || node.kind == TRACE_CAST;
+    bool is_constant =
+        node.operands[0] && (node.kind == TRACE_OPERATION || node.kind == TRACE_CAST);
     for (size_t i = 0; i < ARRAY_SIZE(node.operands) && node.operands[i]; i++) {
         if (node.operands[i]->kind == TRACE_UNKNOWN)
             return node.operands[i];

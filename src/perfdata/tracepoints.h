@@ -19,9 +19,9 @@ struct tracepoint {
     const char *name;                    // "sched:sched_switch"
     VEC(struct tracepoint_field) fields; // Without those that all tracepoints share.
     VEC(struct tracepoint_field) common_fields;
-    const char *print_format; // For perfdata/trace_print.h.
-    uint8_t long_size;        // On the recording's machine.
-    const struct tracepoints *set;
+    const char *print_format;      // For perfdata/trace_print.h.
+    uint8_t long_size;             // On the recording's machine.
+    const struct tracepoints *set; // Has the constant strings. May be NULL.
 };
 
 // NULL if the event is no tracepoint or the recording lacks its format. The first call parses the

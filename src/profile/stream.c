@@ -18,7 +18,6 @@ struct stream_state {
     uint64_t first_sequence;   // Of the window's first chunk.
     VEC(struct keyed) waiting; // Each chunk's first time and index, sorted.
     VEC(struct keyed) due;     // The batch, as in a run's `order`.
-    stream_frame_vec walked;   // For stream_walk().
 
     pthread_mutex_t lock; // Guards the rest, and the stream's locations, while workers run.
     size_t next_waiting;
@@ -201,7 +200,6 @@ void stream_deinit(struct stream *stream)
     window_deinit(&state->window);
     vec_deinit(&state->waiting);
     vec_deinit(&state->due);
-    vec_deinit(&state->walked);
     destroy_runs(&state->open);
     destroy_runs(&state->spare);
     free(state);
@@ -230,34 +228,6 @@ struct location stream_locate(const struct stream *stream, const struct stream_i
     struct locator locator = locator_for(stream->timeline, stream->images);
     locator_enter(&locator, &item->sample);
     return locator_find(&locator, address, mode);
-}
-
-struct place stream_find_place(const struct stream *stream, struct location location)
-{
-    struct place place;
-    places_resolve(stream->images, &location, 1, (struct place_needs){PLACE_SYMBOL}, 1, &place);
-    return place;
-}
-
-uint32_t stream_intern(struct stream *stream, struct location location)
-{
-    return id_table_intern(&stream->locations, &location);
-}
-
-struct error *stream_walk(struct stream *stream, const struct stream_item *item, uint32_t max_stack,
-                          const struct stream_frame **frames, size_t *count)
-{
-    struct stream_state *state = stream->state;
-    struct stream_worker *worker = &state->workers[0];
-    struct locator locator = locator_for(stream->timeline, stream->images);
-    locator_enter(&locator, &item->sample);
-    state->walked.count = 0;
-    worker->walker.max_depth = max_stack;
-    struct error *error = stream_worker_walk(worker, &locator, &item->sample, &state->walked);
-    worker->walker.max_depth = stream->request.max_stack;
-    *frames = state->walked.items;
-    *count = state->walked.count;
-    return error;
 }
 
 void stream_resolve(struct stream *stream, struct place_needs needs)

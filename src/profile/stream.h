@@ -64,7 +64,7 @@ MUST_CHECK struct error *stream_next(struct stream *stream);
 
 void stream_deinit(struct stream *stream);
 
-// Any number of threads may call the functions from here to stream_find_place() at once.
+// Any number of threads may call the functions from here to stream_locate() at once.
 
 static inline const struct place *stream_place(const struct stream *stream, uint32_t location)
 {
@@ -85,21 +85,7 @@ struct sideband stream_sideband(const struct stream *stream, const struct stream
 struct location stream_locate(const struct stream *stream, const struct stream_item *item,
                               uint64_t address, uint16_t mode);
 
-// Resolves one location as far as its symbol, without remembering it: for data and branch
-// addresses.
-struct place stream_find_place(const struct stream *stream, struct location location);
-
-// The rest are for consumers that find out late what they need, on the thread that reads batches.
-
-// The id of a location. A new one has no place until the next batch or stream_resolve().
-uint32_t stream_intern(struct stream *stream, struct location location);
-
-// Walks one sample of the current batch, which needs `details`. The frames last until the next
-// call, and their locations are as from stream_intern().
-MUST_CHECK struct error *stream_walk(struct stream *stream, const struct stream_item *item,
-                                     uint32_t max_stack, const struct stream_frame **frames,
-                                     size_t *count);
-
+// For a consumer that finds out late what it needs, on the thread that reads batches.
 // Resolves all locations so far to at least `needs`, and those of later batches too. It costs next
 // to nothing when there is nothing new to do.
 void stream_resolve(struct stream *stream, struct place_needs needs);

@@ -1,6 +1,6 @@
 #include "profile/stream_run.h"
 
-#define LOOKAHEAD 12
+#define LOOKAHEAD 16
 
 // One chunk's decoding. Samples come in runs from one thread, so the filters' verdict is kept.
 struct decoding {
@@ -12,28 +12,32 @@ struct decoding {
     bool keeps_task;
 };
 
+static uint32_t intern_shared(struct stream_worker *worker, const struct location *location)
+{
+    pthread_mutex_lock(worker->lock);
+    uint32_t id = id_table_intern(&worker->stream->locations, location);
+    pthread_mutex_unlock(worker->lock);
+    return id;
+}
+
 static inline __attribute__((always_inline)) uint32_t intern(struct stream_worker *worker,
                                                              const struct location *location)
 {
     uint32_t index = id_table_intern(&worker->seen, location);
-    if (unlikely(index == worker->seen_ids.count)) {
-        pthread_mutex_lock(worker->lock);
-        vec_push(&worker->seen_ids, stream_intern(worker->stream, *location));
-        pthread_mutex_unlock(worker->lock);
-    }
+    if (unlikely(index == worker->seen_ids.count))
+        vec_push(&worker->seen_ids, intern_shared(worker, location));
     return worker->seen_ids.items[index];
 }
 
-struct error *stream_worker_walk(struct stream_worker *worker, struct locator *locator,
-                                 const struct sample *sample, stream_frame_vec *frames)
+static struct error *add_frames(struct decoding *decoding, const struct sample *sample)
 {
-    struct walker *walker = &worker->walker;
-    TRY(walker_walk(walker, locator, sample));
-    vec_reserve(frames, walker->frames.count);
+    struct walker *walker = &decoding->worker->walker;
+    TRY(walker_walk(walker, &decoding->locator, sample));
     for (size_t i = 0; i < walker->frames.count; i++) {
         const struct frame *frame = &walker->frames.items[i];
-        frames->items[frames->count++] = (struct stream_frame){
-            frame->address, intern(worker, &frame->location), i >= walker->recorded_count};
+        vec_push(&decoding->run->frames,
+                 (struct stream_frame){frame->address, intern(decoding->worker, &frame->location),
+                                       i >= walker->recorded_count});
     }
     return NULL;
 }
@@ -80,7 +84,7 @@ static inline struct error *add_sample(struct decoding *decoding, struct stream_
     item->has_stack = request->max_stack &&
                       event_has_stacks(&worker->stream->recording->events.items[sample->layout]);
     if (item->has_stack)
-        TRY(stream_worker_walk(worker, &decoding->locator, sample, &run->frames));
+        TRY(add_frames(decoding, sample));
     item->frame_count = (uint32_t)(run->frames.count - first_frame);
     if (!request->details)
         sample->tail.left = 0;
@@ -132,14 +136,27 @@ static struct error *add_records(struct decoding *decoding)
     return NULL;
 }
 
+// Starts to load the slot for one location to come, and the key and the id for a sooner one.
+static inline __attribute__((always_inline)) void look_ahead(const struct stream_worker *worker,
+                                                             const struct location *next)
+{
+    const struct id_index *index = &worker->seen.index;
+    id_index_prefetch(index, id_hash(next + LOOKAHEAD, sizeof(*next)));
+    uint32_t likeliest =
+        id_index_next(index, id_hash(next + LOOKAHEAD / 2, sizeof(*next)), &(size_t){0});
+    if (likeliest != NO_ID) {
+        __builtin_prefetch(&worker->seen.keys.items[likeliest]);
+        __builtin_prefetch(&worker->seen_ids.items[likeliest]);
+    }
+}
+
 // The table is larger than the processor's cache. In a loop of their own, the searches overlap.
 static void intern_sampled(struct stream_run *run, struct stream_worker *worker)
 {
     struct stream_item *item = run->items.items;
     for (size_t i = 0; i < worker->sampled.count; i++, item++) {
         if (i + LOOKAHEAD < worker->sampled.count)
-            id_index_prefetch(&worker->seen.index, id_hash(&worker->sampled.items[i + LOOKAHEAD],
-                                                           sizeof(struct location)));
+            look_ahead(worker, &worker->sampled.items[i]);
         while (item->type != PERF_RECORD_SAMPLE)
             item++;
         item->location = intern(worker, &worker->sampled.items[i]);

@@ -4,15 +4,13 @@
 #include "base/sort.h"
 #include "profile/stream.h"
 
-typedef VEC(struct stream_frame) stream_frame_vec;
-
 // Runs are reused, so that their memory is not faulted in again for every chunk.
 struct stream_run {
     uint64_t sequence; // The chunk's place in the recording.
     VEC(struct stream_item) items;
     VEC(struct keyed) order; // Each item's time and address, sorted.
     size_t taken;            // How much of `order` has gone into batches.
-    stream_frame_vec frames;
+    VEC(struct stream_frame) frames;
     struct buffer bytes; // The chunk's, if the items point into them.
 };
 
@@ -35,9 +33,5 @@ MUST_CHECK struct error *stream_run_fill(struct stream_run *run, struct stream_w
 size_t stream_run_size(const struct stream_run *run);
 
 void stream_run_destroy(struct stream_run *run);
-
-// Appends a sample's frames. `locator` has entered the sample.
-MUST_CHECK struct error *stream_worker_walk(struct stream_worker *worker, struct locator *locator,
-                                            const struct sample *sample, stream_frame_vec *frames);
 
 void stream_worker_deinit(struct stream_worker *worker);
