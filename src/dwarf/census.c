@@ -6,6 +6,7 @@
 
 struct survey {
     struct forest *forest;
+    struct forest_reader *readers; // By worker.
     struct census *by_worker;
     struct census_lists *by_unit;
 };
@@ -30,8 +31,10 @@ void name_table_add(struct name_table *table, uint64_t hash, struct bearer beare
 static void scan_unit(void *context, size_t unit, unsigned worker)
 {
     const struct survey *survey = context;
-    AUTO(forest_reader_close) struct forest_reader reader = forest_reader_open(survey->forest);
-    if (!census_scan_unit(&survey->by_worker[worker], &survey->by_unit[unit], &reader, unit))
+    struct forest_reader *reader = &survey->readers[worker];
+    if (!reader->forest)
+        *reader = forest_reader_open(survey->forest);
+    if (!census_scan_unit(&survey->by_worker[worker], &survey->by_unit[unit], reader, unit))
         debug_elf_note_damage(forest_file(survey->forest), DEBUG_INFO);
 }
 
@@ -68,12 +71,37 @@ static void take_names(struct census *all, struct census *part)
     census_deinit(part);
 }
 
+static struct data_sections read_sections(const struct elf_file *elf)
+{
+    struct data_sections sections = {.thread_image = UINT64_MAX};
+    vec_each(section, &elf->sections) {
+        if (section->flags & SHF_TLS)
+            sections.thread_image = MIN(sections.thread_image, section->address);
+        else if (section->flags & SHF_ALLOC && !(section->flags & SHF_EXECINSTR))
+            sections.start_at_zero |= !section->address;
+    }
+    return sections;
+}
+
+static void scan_units(struct survey survey, unsigned jobs)
+{
+    AUTO_FREE struct forest_reader *readers = NEW_ARRAY(struct forest_reader, jobs);
+    survey.readers = readers;
+    for (unsigned worker = 0; worker < jobs; worker++)
+        survey.by_worker[worker].sections = read_sections(forest_file(survey.forest)->elf);
+    parallel_for(jobs, forest_root_count(survey.forest), scan_unit, &survey);
+    for (unsigned worker = 0; worker < jobs; worker++) {
+        if (readers[worker].forest)
+            forest_reader_close(&readers[worker]);
+    }
+}
+
 void census_init(struct census *census, struct forest *forest, unsigned jobs)
 {
     size_t unit_count = forest_root_count(forest);
     AUTO_FREE struct census *by_worker = NEW_ARRAY(struct census, jobs);
     AUTO_FREE struct census_lists *by_unit = NEW_ARRAY(struct census_lists, unit_count);
-    parallel_for(jobs, unit_count, scan_unit, &(struct survey){forest, by_worker, by_unit});
+    scan_units((struct survey){forest, .by_worker = by_worker, .by_unit = by_unit}, jobs);
 
     *census = by_worker[0];
     for (unsigned worker = 1; worker < jobs; worker++)

@@ -69,7 +69,14 @@ struct census_lists {
     VEC(struct keyed) typedefs; // A type without a name, and a typedef of it.
 };
 
+// What the file's sections say of the addresses of variables.
+struct data_sections {
+    bool start_at_zero;    // As a kernel's per-CPU variables do.
+    uint64_t thread_image; // Where the initial values of thread-local variables lie.
+};
+
 struct census {
+    struct data_sections sections;
     struct census_lists lists; // Each is sorted.
     struct name_table names[NAME_KIND_COUNT];
     struct arena storage;

@@ -118,28 +118,18 @@ static void add_symbol(struct scanner *scanner, enum name_kind kind, Dwarf_Die *
                  dwarf_hasattr(entry, DW_AT_declaration) != 0);
 }
 
-// The DWARF of a discarded variable stays behind, at 0. A kernel's per-CPU section starts there.
-static bool is_kept(const struct elf_file *elf, uint64_t address)
+// The DWARF of a discarded variable stays behind, at 0.
+static bool is_kept(const struct scanner *scanner, uint64_t address)
 {
-    if (address)
-        return true;
-    vec_each(section, &elf->sections) {
-        if (section->flags & SHF_ALLOC && !(section->flags & SHF_EXECINSTR) && !section->address)
-            return true;
-    }
-    return false;
+    return address || scanner->census->sections.start_at_zero;
 }
 
 // In a split unit gcc gives the address of a thread-local variable's initial value.
 static uint64_t thread_block_offset(const struct scanner *scanner, uint64_t value)
 {
-    if (!scanner->context.is_split || !scanner->is_from_gcc)
-        return value;
-    vec_each(section, &scanner->context.file->elf->sections) {
-        if (section->flags & SHF_TLS)
-            return value >= section->address ? value - section->address : value;
-    }
-    return value;
+    uint64_t image = scanner->census->sections.thread_image;
+    bool is_address = scanner->context.is_split && scanner->is_from_gcc && value >= image;
+    return is_address ? value - image : value;
 }
 
 static void add_variable(struct scanner *scanner, Dwarf_Die *entry)
@@ -155,8 +145,7 @@ static void add_variable(struct scanner *scanner, Dwarf_Die *entry)
         if (piece.base == PIECE_THREAD_BLOCK) {
             placed.address = thread_block_offset(scanner, piece.offset);
             vec_push(&scanner->lists->thread_locals, placed);
-        } else if (piece.base == PIECE_ABSOLUTE &&
-                   is_kept(scanner->context.file->elf, piece.offset)) {
+        } else if (piece.base == PIECE_ABSOLUTE && is_kept(scanner, piece.offset)) {
             vec_push(&scanner->lists->globals, placed);
         }
     }

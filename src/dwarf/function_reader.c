@@ -7,7 +7,7 @@
 #define DEPTH_LIMIT 1024
 
 // Entries can share lists, so that a small function could ask for any amount of work. It may have
-// this many entries, ranges and homes in all; the interpreter loop of CPython has 60,000.
+// this many entries, ranges and homes in all.
 #define STEP_LIMIT (UINT64_C(1) << 22)
 
 struct walker {

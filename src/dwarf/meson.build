@@ -26,6 +26,7 @@ sources += files(
   'split.c',
   'tree.c',
   'type_entry.c',
+  'type_identity.c',
   'type_members.c',
   'type_name.c',
   'type_reader.c',

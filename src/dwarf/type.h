@@ -51,6 +51,14 @@ struct members type_members(const struct type *type);
 // kinds. A struct that the pointer's unit only declares is replaced by its definition.
 const struct type *type_target(const struct type *type);
 
+// The type itself, unless it is an array.
+static inline const struct type *type_innermost_element(const struct type *type)
+{
+    while (type->kind == TYPE_ARRAY)
+        type = type_target(type);
+    return type;
+}
+
 // The one pointer for all types, of any image, that have this name and layout: what a report counts
 // by. Follow pointers from the original, since images may differ in what those lead to.
 const struct type *type_shared(const struct type *type);

@@ -67,9 +67,7 @@ static void read_members(struct type_reader *reader, struct type_node *node, uns
 // Whether the owner stays within the limits with a member of `type`.
 static bool admit(struct member_list *list, const struct type *type)
 {
-    while (type->kind == TYPE_ARRAY)
-        type = type_target(type);
-    struct type_node *inner = type_node_of(type);
+    struct type_node *inner = type_node_of(type_innermost_element(type));
     if (inner->is_being_read || list->depth >= TYPE_DEPTH_LIMIT)
         return false;
     read_members(list->reader, inner, list->depth + 1);
@@ -128,9 +126,7 @@ static uint64_t digest_layout(struct members members)
 {
     uint64_t digest = 0;
     for (const struct member *member = members.items; members.count--; member++) {
-        const struct type *type = member->type;
-        while (type->kind == TYPE_ARRAY)
-            type = type_target(type);
+        const struct type *type = type_innermost_element(member->type);
         uint64_t facts[] = {digest,
                             member->offset,
                             member->size,

@@ -11,8 +11,7 @@ void type_registry_deinit(struct type_registry *registry)
 static uint64_t key_of(const struct type *type)
 {
     uint64_t key = digest_text(digest_number(type->kind, type->size), type->name);
-    while (type->kind == TYPE_ARRAY)
-        type = type_target(type);
+    type = type_innermost_element(type);
     return type_members(type).count ? digest_number(key, type_node_of(type)->layout) : key;
 }
 

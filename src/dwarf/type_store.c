@@ -18,6 +18,8 @@ void type_store_deinit(struct type_store *store)
         forest_reader_close(&reader->entries);
         id_table_deinit(&reader->converted);
         vec_deinit(&reader->results);
+        id_table_deinit(&reader->outlined);
+        vec_deinit(&reader->outlines);
         free(reader);
     }
     id_table_deinit(&store->keys);
@@ -88,9 +90,7 @@ const struct type *type_store_pointer(struct type_store *store, const struct typ
 const struct type *type_store_array(struct type_store *store, const struct type *element,
                                     uint64_t count)
 {
-    const struct type *innermost = element;
-    while (innermost->kind == TYPE_ARRAY)
-        innermost = type_target(innermost);
+    const struct type *innermost = type_innermost_element(element);
     AUTO_BUFFER struct buffer name = {0};
     buffer_add_string(&name, innermost->name);
     type_name_add_dimension(&name, count);

@@ -35,12 +35,30 @@ static inline struct type_node *type_node_of(const struct type *type)
     return (struct type_node *)type;
 }
 
+// A digest of a struct's definition, to compare it with those of other units.
+struct outline {
+    uint64_t digest;
+    bool has_variants;
+};
+
+enum outline_depth {
+    OUTLINE_FIELDS, // Its size, and its members' names and offsets.
+    OUTLINE_TYPES,  // Also its line in the source, and what its members are made of or point to.
+};
+
+struct outline_key {
+    entry_id definition;
+    uint64_t depth;
+};
+
 // What one thread needs to convert entries.
 struct type_reader {
     struct type_store *store;
     struct forest_reader entries;
     ID_TABLE(entry_id) converted;
     VEC(const struct type *) results;
+    ID_TABLE(struct outline_key) outlined;
+    VEC(struct outline) outlines;
     unsigned depth;
     struct type_reader *next_idle;
 };
@@ -100,3 +118,11 @@ static inline uint64_t digest_text(uint64_t digest, const char *text)
 // The type that the DW_AT_type of `entry`, or of its origin or declaration, names. NULL for void
 // and for what cannot be read. (type_reader.c)
 const struct type *type_reader_type_of(struct type_reader *reader, Dwarf_Die *entry);
+
+// Sets `entry`, which declares a struct, to its definition. False if there is none, or if the units
+// disagree. (type_identity.c)
+bool type_reader_complete(struct type_reader *reader, Dwarf_Die *entry);
+
+// (type_identity.c)
+struct outline type_reader_outline(struct type_reader *reader, Dwarf_Die *definition,
+                                   enum outline_depth depth);

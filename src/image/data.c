@@ -91,18 +91,11 @@ static const struct global *find_in_other_images(struct image *image, const char
     return found;
 }
 
-static bool is_complete(const struct type *type)
-{
-    while (type->kind == TYPE_ARRAY)
-        type = type_target(type);
-    return type->kind != TYPE_OPAQUE;
-}
-
 static const struct global *find_by_name(struct image *image, const char *name, bool is_imported)
 {
     struct data_info *data = data_of(image);
     const struct global *declared = data ? data_info_find_declared_global(data, name) : NULL;
-    if (!is_imported || (declared && is_complete(declared->type)))
+    if (!is_imported || (declared && type_innermost_element(declared->type)->kind != TYPE_OPAQUE))
         return declared;
     return find_in_other_images(image, name) ?: declared;
 }
