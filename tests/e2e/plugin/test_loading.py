@@ -83,7 +83,8 @@ def test_a_short_table_of_callbacks_is_not_overrun(flat):
     plugin = compiled(
         "short.so",
         """void *perf_dlfilter_fns[3] = {0};
-        int start(void) { return !perf_dlfilter_fns[2] || ((void *volatile *)perf_dlfilter_fns)[3]; }
+        void *volatile *slots = perf_dlfilter_fns;
+        int start(void) { return !slots[2] || slots[3]; }
         """,
     )
     singe("script", "-i", flat, *dlfilter(plugin))

@@ -1,5 +1,7 @@
 """What a plugin sees of a sample: against known answers, and against the reference."""
+import platform
 import re
+from collections import Counter
 
 import pytest
 from support.harness import PROGRAMS, build, perf, public_recording, record, run, singe
@@ -109,3 +111,16 @@ def test_nothing_is_looked_up_until_it_is_asked_for(show, tmp_path):
     command = ("script", "-i", record("bare.data", program), "-F", "time")
     assert str(program) not in singe(*command, *dlfilter(show, "fields", "ip")).stderr
     assert str(program) in singe(*command, *dlfilter(show, "line")).stderr
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the test's JIT writes x86-64 code")
+def test_jit_code_is_described_as_of_each_sample(show, tmp_path):
+    options = ("-e", "page-faults:u", "-c", "1", "-k", "mono")
+    recording = record("jit.data", build(tmp_path / "jit", "jitdump.c"), options=options)
+    found = Counter()
+    topics = ("fields", "ip", "line", "insn")
+    for fields, place, line, instruction in by_sample(shown(singe, show, recording, *topics), 4):
+        if place["sym"] in ("first", "second"):
+            assert place["addr"] == fields["ip"] and instruction["bytes"].startswith("c6")  # movb
+            found[place["sym"], line["number"]] += 1
+    assert found == {("first", "11"): 100, ("second", "21"): 500}
