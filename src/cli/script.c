@@ -168,6 +168,10 @@ static struct error *write_if_kept(struct output *output, struct plugin_run *run
         if (!keep)
             return NULL;
     }
+    const struct stream_item **ahead = &script->stream.batch.items[index];
+    if (index + 2 * SCRIPT_LOOK_AHEAD < script->stream.batch.count)
+        script_page_prefetch(&output->pages[0], ahead[SCRIPT_LOOK_AHEAD],
+                             ahead[2 * SCRIPT_LOOK_AHEAD]);
     script->lines.count = 0;
     script_admit(script, item);
     TRY(output->add_lines(&output->pages[0], script->lines.items, script->lines.count));

@@ -84,28 +84,35 @@ static inline void script_page_copy(struct script_page *page, const struct piece
     buffer_add(&page->text, page->pieces.items + piece->start, piece->size);
 }
 
+// In lines.
+#define SCRIPT_LOOK_AHEAD ((size_t)6)
+
 // A line's item, its piece and the piece's text each miss the processor's cache. This starts to
-// load one of them for each of three lines to come.
+// load the text for an item that comes soon, and the piece for one that comes later.
+static inline __attribute__((always_inline)) void
+script_page_prefetch(const struct script_page *page, const struct stream_item *soon,
+                     const struct stream_item *later)
+{
+    __auto_type places = &page->places[script_event_of(page->script, soon)->kind][ROLE_SAMPLED];
+    if (later->location < places->count)
+        __builtin_prefetch(&places->items[later->location]);
+    if (soon->location < places->count) {
+        const struct piece *piece = &places->items[soon->location];
+        __builtin_prefetch(page->pieces.items + piece->start);
+        __builtin_prefetch(page->pieces.items + piece->start + piece->size);
+    }
+}
+
 static inline __attribute__((always_inline)) void
 script_page_look_ahead(const struct script_page *page, const struct script_line *line,
                        const struct script_line *end)
 {
-    const ptrdiff_t step = 6;
-    if (end - line <= 3 * step)
+    const size_t step = SCRIPT_LOOK_AHEAD;
+    if ((size_t)(end - line) <= 3 * step)
         return;
     __builtin_prefetch(&line[3 * step].item->sample);
     __builtin_prefetch(&line[3 * step].item->type);
-    __auto_type places =
-        &page->places[script_event_of(page->script, line->item)->kind][ROLE_SAMPLED];
-    uint32_t later = line[2 * step].item->location;
-    uint32_t sooner = line[step].item->location;
-    if (later < places->count)
-        __builtin_prefetch(&places->items[later]);
-    if (sooner < places->count) {
-        const struct piece *piece = &places->items[sooner];
-        __builtin_prefetch(page->pieces.items + piece->start);
-        __builtin_prefetch(page->pieces.items + piece->start + piece->size);
-    }
+    script_page_prefetch(page, line[step].item, line[2 * step].item);
 }
 
 void script_page_deinit(struct script_page *page);
