@@ -44,7 +44,6 @@ libraries = [
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libtraceevent', include_type: 'system'),
-  dependency('libtracefs', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('libzstd'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
