@@ -39,7 +39,7 @@ bool event_columns_reach(const struct event_columns *columns, const struct weigh
 }
 
 static bool shares_columns(const struct recording *recording, size_t first, size_t event,
-                           enum event_grouping grouping)
+                           enum grouping grouping)
 {
     return event == first || grouping == GROUP_ALL ||
            (grouping == GROUP_AS_RECORDED && recording->events.items[event].leader == first);

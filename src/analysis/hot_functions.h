@@ -1,18 +1,13 @@
 // Chooses the functions to annotate, and gathers each one's samples by address.
 #pragma once
 
+#include "analysis/grouping.h"
 #include "base/arena.h"
 #include "profile/profile.h"
 
-enum event_grouping {
-    GROUP_AS_RECORDED,
-    GROUP_ALL,
-    GROUP_NONE,
-};
-
 struct function_query {
     const char *name; // Mangled or not. NULL for every function.
-    enum event_grouping grouping;
+    enum grouping grouping;
     bool skip_empty;      // Gives no column to an event without samples.
     double percent_limit; // Of some event's period, which a function must reach.
 };

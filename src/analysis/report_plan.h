@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/call_graph.h"
+#include "analysis/grouping.h"
 #include "analysis/sort_key.h"
 
 // What a row counts for each event.
@@ -33,12 +34,6 @@ struct field {
 
 typedef VEC(struct field) field_vec;
 
-enum grouping {
-    GROUP_AS_RECORDED,
-    GROUP_ALL, // Where the recording has no groups, all its events make one.
-    GROUP_NONE,
-};
-
 struct report_options {
     bool has_memory;          // The report is of a memory profile.
     const char *default_keys; // NULL for perf's.
@@ -55,7 +50,7 @@ struct report_options {
     bool relative; // Percentages are of what passes the filters, not of all samples.
     double percent_limit;
     struct graph_options graph;
-    enum grouping grouping;
+    enum grouping grouping; // GROUP_ALL leaves recorded groups, if there are any, as they are.
     uint64_t leading_event; // The member of a group by which rows are ordered.
 };
 

@@ -2,26 +2,13 @@
 #include "cli/annotate.h"
 #include "analysis/annotation_gaps.h"
 #include "base/parallel.h"
+#include "cli/grouping.h"
 #include "export/listing.h"
 #include "text/listing.h"
 
 #include <limits.h>
 
 #define FIELD(name) offsetof(struct annotate_options, name)
-
-static struct error *group_all(void *field, const char *value, struct arena *arena)
-{
-    (void)value, (void)arena;
-    *(enum event_grouping *)field = GROUP_ALL;
-    return NULL;
-}
-
-static struct error *group_none(void *field, const char *value, struct arena *arena)
-{
-    (void)value, (void)arena;
-    *(enum event_grouping *)field = GROUP_NONE;
-    return NULL;
-}
 
 static const struct option_spec function_specs[] = {
     {"symbol", 's', OPTION_STRING, FIELD(query.name), "NAME", .help = "Only this function"},
@@ -37,10 +24,6 @@ static const struct option_spec column_specs[] = {
     {"show-total-period", 0, OPTION_FLAG, FIELD(show_period), .help = "Show sums of periods"},
     {"percent-type", 0, OPTION_CHOICE, FIELD(percent_type), "TYPE", .choices = percent_type_names,
      .help = "What percentages are of"},
-    {"group", 0, OPTION_CUSTOM, FIELD(query.grouping), .parse = group_all,
-     .help = "Show all events side by side"},
-    {"no-group", 0, OPTION_CUSTOM, FIELD(query.grouping), .parse = group_none,
-     .help = "Show even the events of a group one after another"},
     {"skip-empty", 0, OPTION_FLAG, FIELD(query.skip_empty),
      .help = "Give no column to an event without samples"},
     {0},
@@ -217,6 +200,7 @@ const struct command annotate_command = {
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Functions", function_specs},
                                             {"Columns", column_specs},
+                                            {NULL, grouping_option_specs, FIELD(query.grouping)},
                                             {"Listing", listing_specs},
                                             {"Data types", type_specs},
                                             {NULL, skid_option_specs, FIELD(session)},

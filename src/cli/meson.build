@@ -5,6 +5,7 @@ sources += files(
   'commands.c',
   'console.c',
   'evlist.c',
+  'grouping.c',
   'help.c',
   'input.c',
   'list.c',

@@ -1,4 +1,5 @@
 // singe report
+#include "cli/grouping.h"
 #include "cli/session.h"
 #include "export/report_table.h"
 #include "perfdata/window.h"
@@ -26,19 +27,6 @@ struct options {
 };
 
 #define FIELD(name) offsetof(struct options, name)
-
-static struct error *group_all(void *grouping, UNUSED const char *value, UNUSED struct arena *arena)
-{
-    *(enum grouping *)grouping = GROUP_ALL;
-    return NULL;
-}
-
-static struct error *group_none(void *grouping, UNUSED const char *value,
-                                UNUSED struct arena *arena)
-{
-    *(enum grouping *)grouping = GROUP_NONE;
-    return NULL;
-}
 
 static struct error *parse_graph(void *graph, const char *value, UNUSED struct arena *arena)
 {
@@ -73,10 +61,6 @@ static const struct option_spec column_specs[] = {
      .help = "Add the sum of the periods"},
     {"show-cpu-utilization", 0, OPTION_FLAG, FIELD(report.show_modes),
      .help = "Add the kernel's and user space's shares"},
-    {"group", 0, OPTION_CUSTOM, FIELD(report.grouping), .parse = group_all,
-     .help = "Show events side by side, even if they were not recorded as a group"},
-    {"no-group", 0, OPTION_CUSTOM, FIELD(report.grouping), .parse = group_none,
-     .help = "Give each event a table of its own"},
     {"group-sort-idx", 0, OPTION_NUMBER, FIELD(report.leading_event), "N", .max = UINT32_MAX,
      .help = "Order the rows by this event of a group, counted from 0"},
     {"percentage", 0, OPTION_CHOICE, FIELD(percentage), "BASE",
@@ -212,6 +196,7 @@ const struct command report_command = {
     .groups = (const struct option_group[]){{"Rows", row_specs},
                                             {NULL, skid_option_specs, FIELD(session)},
                                             {"Columns", column_specs},
+                                            {NULL, grouping_option_specs, FIELD(report.grouping)},
                                             {"Call stacks", graph_specs},
                                             {NULL, stack_option_specs, FIELD(session)},
                                             {"The recording", recording_specs},
