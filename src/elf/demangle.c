@@ -2,7 +2,8 @@
 
 #include <setjmp.h>
 
-// libiberty declares an xmemdup() of its own, with other parameters.
+// libiberty declares an xmemdup() of its own, with other parameters. Only its callback demanglers
+// can be linked: the others need its xmalloc(), which clashes with that of base/alloc.c.
 #define xmemdup libiberty_xmemdup
 #include <libiberty/demangle.h>
 #undef xmemdup
