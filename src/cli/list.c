@@ -35,7 +35,8 @@ static struct error *run(const void *parsed, struct invocation *invocation)
     AUTO(catalog_deinit) struct catalog catalog = {0};
     for (size_t i = 0; i < MAX(invocation->operand_count, 1u); i++)
         catalog_add(&catalog, invocation->operands[i], options->details, &invocation->notices);
-    if (!catalog.entries.count)
+    // A notice by now says why some events could not be looked at.
+    if (!catalog.entries.count && !invocation->notices.texts.strings.count)
         notices_add(&invocation->notices, "this machine has no such events");
 
     AUTO_BUFFER struct buffer text = {0};

@@ -187,9 +187,9 @@ static struct error *attach_rings(struct counters *counters, const struct event_
     size_t pages = chosen_pages ?: default_ring_size(counters, list) / page_size;
     for (; !map_rings(counters, pages); pages /= 2)
         if (chosen_pages || pages * page_size <= 128 * KIB)
-            return error_from_errno("lower -m, or raise kernel.perf_event_mlock_kb or 'ulimit -l': "
-                                    "cannot lock %zu KiB for each CPU",
-                                    pages * page_size / KIB);
+            return error_create("cannot lock %zu KiB for each CPU: %m; lower -m, or raise "
+                                "kernel.perf_event_mlock_kb or 'ulimit -l'",
+                                pages * page_size / KIB);
 
     vec_each(counter, &counters->all) {
         int owner = counters->cpus.items[counter->cpu].ring_fd;
