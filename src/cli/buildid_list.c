@@ -18,7 +18,8 @@ struct buildid_list_options {
 #define FIELD(name) offsetof(struct buildid_list_options, name)
 
 static const struct option_spec specs[] = {
-    {"with-hits", 'H', OPTION_FLAG, FIELD(with_hits), .help = "List only binaries with samples"},
+    {"with-hits", 'H', OPTION_FLAG, FIELD(with_hits),
+     .help = "List only binaries in samples or their stacks"},
     {"kernel", 'k', OPTION_FLAG, FIELD(kernel), .help = "Show the running kernel's build id"},
     {"kernel-maps", 'm', OPTION_FLAG, FIELD(kernel_maps),
      .help = "List the running kernel and its modules, with their addresses"},
@@ -88,9 +89,13 @@ static void add_sorted_rows(struct buffer *text, build_id_vec *entries)
     }
 }
 
-static struct error *find_hits(struct session *session, build_id_vec *entries)
+// `unshown` gets what is said of names and stacks, since a list has neither.
+static struct error *find_hits(struct session *session, struct notices *unshown,
+                               build_id_vec *entries)
 {
-    TRY(session_load(session, (struct profile_request){.depth = PLACE_IMAGE}));
+    TRY(session_load(session, (struct profile_request){.depth = PLACE_IMAGE,
+                                                       .max_stack = MAX_STACK_DEPTH,
+                                                       .notices = unshown}));
     const struct profile *profile = &session->profile;
     AUTO_FREE bool *hit = NEW_ARRAY(bool, image_set_count(profile->images));
     vec_each(location, &profile->locations) {
@@ -107,13 +112,14 @@ static struct error *find_hits(struct session *session, build_id_vec *entries)
 static struct error *list_recording(struct buffer *text, const struct buildid_list_options *options,
                                     struct invocation *invocation)
 {
+    AUTO(notices_deinit) struct notices unshown = {0};
     AUTO(session_close) struct session session = {0};
     TRY(session_open(&session, &options->session, invocation));
     // With no list in the header, the ids are in the mmap records, of which there are many more.
     const struct recording *recording = session.recording;
     AUTO_VEC build_id_vec entries = {0};
     if (options->with_hits || !recording_feature(recording, FEATURE_BUILD_ID, NULL))
-        TRY(find_hits(&session, &entries));
+        TRY(find_hits(&session, &unshown, &entries));
     else
         vec_append(&entries, recording->build_ids.items, recording->build_ids.count);
     add_sorted_rows(text, &entries);

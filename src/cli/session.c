@@ -126,7 +126,7 @@ struct error *session_read(struct session *session, struct profile_request reque
     request.filter = &session->filter;
     request.images = &session->options->images;
     request.jobs = session->jobs;
-    request.notices = &session->invocation->notices;
+    request.notices = request.notices ?: &session->invocation->notices;
     if (session->plugin) {
         struct plugin_run run = {session->plugin};
         request.judge = &(struct sample_judge){plugin_run_judge, &run};

@@ -76,7 +76,7 @@ MUST_CHECK struct error *session_open(struct session *session,
                                       struct invocation *invocation);
 
 // Loads `session->profile`. Of `request`, only what the analysis needs has to be set: the filter,
-// judge, image options, jobs and notices come from the session.
+// judge, image options and jobs come from the session, and so do the notices if they are NULL.
 MUST_CHECK struct error *session_load(struct session *session, struct profile_request request);
 
 // As session_load(), for an analysis that reads the samples in its own way, into `result`.

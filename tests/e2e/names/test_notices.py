@@ -65,6 +65,16 @@ def kallsyms(tmp_path):
     return path
 
 
+def test_a_binary_that_is_only_in_a_stack_is_a_hit():
+    recording = programs(leaf=[])
+    recording.run_binary(build("caller", "spin.c"), []).run_binary(build("idle", "spin.c"), [])
+    leaf, caller = (functions(name)["spin"].start + 1 for name in ("leaf", "caller"))
+    with_stack(recording, CONTEXT_USER, MAPPING_SIZE + leaf, 2 * MAPPING_SIZE + caller, 1).save()
+    result = singe("buildid-list", "-H")
+    assert [line.rpartition("/")[2] for line in result.stdout.splitlines()] == ["caller", "leaf"]
+    assert result.stderr == ""
+
+
 def test_inlined_frames_are_missed_only_in_user_space(kallsyms):
     recording = programs(plain=[])
     recording.map(KERNEL_TEXT, 4096, KERNEL_TEXT, "[kernel.kallsyms]_text", KERNEL)
