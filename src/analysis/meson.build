@@ -8,6 +8,7 @@ sources += files(
   'call_graph_options.c',
   'call_paths.c',
   'data_source.c',
+  'emptiness.c',
   'hot_functions.c',
   'lock_decoder.c',
   'lock_events.c',

@@ -1,6 +1,7 @@
 // singe annotate: the instructions and source lines of the sampled functions.
 #include "cli/annotate.h"
 #include "analysis/annotation_gaps.h"
+#include "analysis/emptiness.h"
 #include "base/parallel.h"
 #include "cli/grouping.h"
 #include "export/listing.h"
@@ -181,8 +182,12 @@ static struct error *run(const void *values, struct invocation *invocation)
     TRY(session_open(&session, &options.session, invocation));
     TRY(session_load(&session, (struct profile_request){.depth = PLACE_SYMBOL}));
 
+    TRY(require_samples(&session.profile));
     AUTO(hot_functions_deinit) struct hot_functions functions = {0};
     TRY(hot_functions_select(&functions, &session.profile, &options.query));
+    if (!functions.list.count)
+        notices_add(&invocation->notices, "no function reaches --percent-limit %g",
+                    options.query.percent_limit);
     if (options.query.name) // It was found, so the names that other code lacks do not matter.
         image_set_withdraw_gaps(session.profile.images);
     if (shows_types(&options))

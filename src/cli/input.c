@@ -1,7 +1,10 @@
 #include "cli/input.h"
 
+#include "base/file.h"
 #include "base/parse.h"
+#include "perfdata/format.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,15 +18,40 @@ const struct option_spec input_option_specs[] = {
     {0},
 };
 
-static const char *default_path(void)
+static bool is_recording(const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    char magic[sizeof(uint64_t)];
+    return succeeded(file_open(path, &fd, NULL)) &&
+           succeeded(file_read_at(fd, path, magic, sizeof(magic), 0)) &&
+           memcmp(magic, PERFDATA_MAGIC, sizeof(magic)) == 0;
+}
+
+// Someone who named no input may not know which was taken, so a failure says how to choose.
+static struct error *open_default(const struct recording_options *options,
+                                  struct recording **recording)
 {
     struct stat status;
-    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+    bool is_piped = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    AUTO(error_destroyp)
+    struct error *error = recording_open(is_piped ? "-" : "perf.data", options, recording);
+    if (error && is_piped)
+        return error_create("%s; pipe from 'singe record -o -', or name a file with -i",
+                            error->message);
+    if (error && error->code == ENOENT)
+        return error_create("%s; run 'singe record' first, or name a recording with -i",
+                            error->message);
+    return TAKE(error);
 }
 
 struct error *input_open(const struct input_options *options, struct invocation *invocation,
                          struct recording **recording)
 {
+    // It would be taken for a function's name, and another recording would be read.
+    if (!options->path && invocation->operand_count && is_recording(invocation->operands[0]))
+        return usage_error(invocation, error_create("%s is a recording; name it with -i",
+                                                    invocation->operands[0]));
+
     invocation->quiet = options->quiet;
     struct recording_options open_options = {
         .force = options->force,
@@ -35,7 +63,8 @@ struct error *input_open(const struct input_options *options, struct invocation 
     if (parse_u64(getenv("SINGE_CHUNK_SIZE") ?: "", 10, &chunk_size))
         open_options.chunk_size = MIN(chunk_size, 64 * MIB);
 
-    return recording_open(options->path ?: default_path(), &open_options, recording);
+    return options->path ? recording_open(options->path, &open_options, recording)
+                         : open_default(&open_options, recording);
 }
 
 void input_finish(const struct recording *recording, struct invocation *invocation)

@@ -1,4 +1,6 @@
 // singe report
+#include "analysis/emptiness.h"
+#include "base/parse.h"
 #include "cli/grouping.h"
 #include "cli/session.h"
 #include "export/report_table.h"
@@ -7,6 +9,8 @@
 #include "text/header.h"
 #include "text/report_table.h"
 #include "text/stats.h"
+
+#define MAX_COLUMN_WIDTH 4096
 
 enum percentage {
     PERCENTAGE_ABSOLUTE,
@@ -18,6 +22,7 @@ struct options {
     struct report_options report;
     enum percentage percentage;
     const char *separator;
+    struct column_widths widths;
     bool header;
     bool header_only;
     bool show_info;
@@ -31,6 +36,18 @@ struct options {
 static struct error *parse_graph(void *graph, const char *value, UNUSED struct arena *arena)
 {
     return graph_options_parse(graph, value ?: "caller");
+}
+
+static struct error *parse_widths(void *field, const char *value, struct arena *arena)
+{
+    char *rest = arena_strdup(arena, value);
+    uint64_t *items = ARENA_NEW(arena, uint64_t, strlen(value));
+    size_t count = 0;
+    for (char *item; (item = next_item(&rest, ", ")); count++)
+        if (!parse_u64(item, 10, &items[count]) || items[count] > MAX_COLUMN_WIDTH)
+            return error_create("'%s' is not a width from 0 to %d", item, MAX_COLUMN_WIDTH);
+    *(struct column_widths *)field = (struct column_widths){items, count};
+    return count ? NULL : error_create("the list is empty");
 }
 
 static const struct option_spec row_specs[] = {
@@ -68,6 +85,8 @@ static const struct option_spec column_specs[] = {
      .choices = (const char *const[]){"absolute", "relative", NULL}},
     {"field-separator", 't', OPTION_STRING, FIELD(separator), "TEXT",
      .help = "Part the cells with this, and do not pad them"},
+    {"column-widths", 'w', OPTION_CUSTOM, FIELD(widths), "WIDTHS", .parse = parse_widths,
+     .help = "Each column's width in turn, such as 0,0,20; 0 fits a column to its contents"},
     {"full-source-path", 0, OPTION_FLAG, FIELD(report.full_source_paths),
      .help = "Name source files by their paths"},
     {"verbose", 'v', OPTION_FLAG, FIELD(report.verbose),
@@ -103,6 +122,10 @@ static struct error *check_options(const struct options *options)
     if (options->branch_stack)
         return error_create("--branch-stack is not supported; samples count where they fell");
     TRY(table_separator_check(options->separator));
+    bool is_padded_table =
+        options->session.format == FORMAT_TEXT && !options->separator && !options->report.hierarchy;
+    if (options->widths.count && !is_padded_table)
+        return error_create("--column-widths cannot be combined with -t, -H or --format json");
     bool describes =
         options->header || options->header_only || options->show_info || options->stats;
     if (describes && options->session.format != FORMAT_TEXT)
@@ -127,6 +150,32 @@ static bool has_stacks(const struct recording *recording)
         if (event_has_stacks(event))
             return true;
     return false;
+}
+
+static void explain_lack_of_rows(const struct report *report, const struct report_view *view,
+                                 struct notices *notices)
+{
+    vec_each(table, &view->tables)
+        if (table->rows.count)
+            return;
+    vec_each(section, &report->sections) {
+        if (section->shown.count) {
+            notices_add(notices, "no row reaches --percent-limit %g", view->percent_limit);
+            return;
+        }
+    }
+    AUTO(error_destroyp) struct error *reason = require_samples(report->profile);
+    if (reason)
+        notices_add(notices, "%s", reason->message);
+}
+
+static void explain_lack_of_cpus(const struct recording *recording, struct notices *notices)
+{
+    vec_each(event, &recording->events)
+        if (!event_is_dummy(event) && !(event->attr.sample_type & PERF_SAMPLE_CPU))
+            notices_add_item(
+                notices, "these events' samples do not say their CPU (record with --sample-cpu)",
+                event->name);
 }
 
 static struct error *add_tables(struct buffer *text, struct session *session,
@@ -156,9 +205,12 @@ static struct error *add_tables(struct buffer *text, struct session *session,
     report_build(&report, session->jobs);
     AUTO(report_view_deinit) struct report_view view;
     report_view_init(&view, &report);
+    explain_lack_of_rows(&report, &view, &session->invocation->notices);
+    if (request.distinctions & BY_CPU)
+        explain_lack_of_cpus(session->recording, &session->invocation->notices);
 
     struct table_style style = {options->separator, options->session.input.quiet,
-                                console_wants_colour(options->session.colour)};
+                                console_wants_colour(options->session.colour), options->widths};
     if (options->session.format == FORMAT_JSON)
         json_add_report(text, &view);
     else

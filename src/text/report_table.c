@@ -55,6 +55,12 @@ static size_t measure_counts(const struct table *table, enum measure measure)
     return MAX(width, (size_t)COUNT_WIDTH);
 }
 
+static size_t chosen_width(const struct layout *layout, size_t index)
+{
+    const struct column_widths *widths = &layout->style->widths;
+    return index < widths->count ? (size_t)widths->items[index] : 0;
+}
+
 static void measure_columns(struct layout *layout)
 {
     vec_each(column, &layout->view->columns) {
@@ -69,6 +75,8 @@ static void measure_columns(struct layout *layout)
             layout->label_width =
                 MAX(layout->label_width, width + (size_t)column->level * HIERARCHY_INDENT);
         } else if (!column->constant) {
+            size_t chosen = chosen_width(layout, layout->columns.count);
+            width = chosen && column->kind == COLUMN_LABEL ? chosen : MAX(width, chosen);
             vec_push(&layout->columns, column);
             vec_push(&layout->widths, layout->style->separator ? 0 : width);
         }
@@ -103,6 +111,18 @@ static void add_label(const struct layout *layout, const char *label, size_t wid
         buffer_add_char(layout->text, after ? '.' : *next);
         next = after ?: next + 1;
     }
+}
+
+static void add_label_cell(const struct layout *layout, size_t index, const char *label,
+                           bool padded)
+{
+    size_t width = padded ? layout->widths.items[index] : 0;
+    size_t limit = chosen_width(layout, index);
+    if (limit)
+        buffer_fill(layout->text, ' ',
+                    (ptrdiff_t)width - (ptrdiff_t)text_add_cut(layout->text, label, limit));
+    else
+        add_label(layout, label, width);
 }
 
 static void add_numbers(const struct layout *layout, const struct table_row *row,
@@ -156,8 +176,7 @@ static void add_row(const struct layout *layout, const struct table_row *row)
         if (i)
             add_gap(layout);
         if (column->kind == COLUMN_LABEL)
-            add_label(layout, row->labels[column->level]->text,
-                      is_last ? 0 : layout->widths.items[i]);
+            add_label_cell(layout, i, row->labels[column->level]->text, !is_last);
         else
             add_numbers(layout, row, column, (int)layout->widths.items[i]);
     }
@@ -201,7 +220,7 @@ static void add_titles(const struct layout *layout)
         if (i)
             add_gap(layout);
         if (column->kind == COLUMN_LABEL)
-            add_label(layout, column->title, full_width(layout, i));
+            add_label_cell(layout, i, column->title, true);
         else
             text_add_right(text, column->title, full_width(layout, i));
         buffer_fill(&dots, ' ', i ? 2 : 0);

@@ -4,10 +4,17 @@
 #include "base/buffer.h"
 #include "view/report_table.h"
 
+// For the first columns that are drawn. A label is cut to its width, and a number never is.
+struct column_widths {
+    const uint64_t *items; // 0 for a column that fits its contents.
+    size_t count;
+};
+
 struct table_style {
     const char *separator; // If set, it parts the cells, which are then not padded.
     bool quiet;            // Rows only.
     bool colour;
+    struct column_widths widths;
 };
 
 // Refuses a separator that cannot be used. Accepts NULL.

@@ -20,11 +20,12 @@ static bool is_bidirectional_control(wchar_t character)
 }
 
 // `text` is NULL when only the width is wanted. main() has set LC_CTYPE to UTF-8.
-static size_t add_escaped(struct buffer *text, const char *bytes, size_t length, bool keep_tabs)
+static size_t add_escaped(struct buffer *text, const char *bytes, size_t length, bool keep_tabs,
+                          size_t limit)
 {
     size_t width = 0;
     while (length) {
-        size_t size = plain_prefix(bytes, length);
+        size_t size = plain_prefix(bytes, MIN(length, limit - width));
         ptrdiff_t columns = (ptrdiff_t)size;
         if (!size) {
             wchar_t character = 0;
@@ -32,6 +33,9 @@ static size_t add_escaped(struct buffer *text, const char *bytes, size_t length,
             bool valid = size <= length && character && !is_bidirectional_control(character);
             columns = !valid ? -1 : character == '\t' && keep_tabs ? 1 : wcwidth(character);
         }
+        size_t taken = columns < 0 ? ESCAPE_WIDTH : (size_t)columns;
+        if (taken > limit - width)
+            break;
         if (columns < 0) {
             size = 1;
             if (text)
@@ -39,7 +43,7 @@ static size_t add_escaped(struct buffer *text, const char *bytes, size_t length,
         } else if (text) {
             buffer_add(text, bytes, size);
         }
-        width += columns < 0 ? ESCAPE_WIDTH : (size_t)columns;
+        width += taken;
         bytes += size;
         length -= size;
     }
@@ -48,17 +52,22 @@ static size_t add_escaped(struct buffer *text, const char *bytes, size_t length,
 
 size_t text_add_name(struct buffer *text, const char *name)
 {
-    return add_escaped(text, name, strlen(name), false);
+    return add_escaped(text, name, strlen(name), false, SIZE_MAX);
+}
+
+size_t text_add_cut(struct buffer *text, const char *name, size_t width)
+{
+    return add_escaped(text, name, strlen(name), false, width);
 }
 
 void text_add_source(struct buffer *text, const char *line, size_t length)
 {
-    add_escaped(text, line, length, true);
+    add_escaped(text, line, length, true, SIZE_MAX);
 }
 
 size_t text_width(const char *name)
 {
-    return add_escaped(NULL, name, strlen(name), false);
+    return add_escaped(NULL, name, strlen(name), false, SIZE_MAX);
 }
 
 void text_add_left(struct buffer *text, const char *name, size_t width)

@@ -8,6 +8,9 @@
 // number of columns that it takes.
 size_t text_add_name(struct buffer *text, const char *name);
 
+// As text_add_name(), for as many whole characters as fit in `width` columns.
+size_t text_add_cut(struct buffer *text, const char *name, size_t width);
+
 // As text_add_name(), for `length` bytes of a source line: tabs are kept.
 void text_add_source(struct buffer *text, const char *line, size_t length);
 

@@ -1,0 +1,17 @@
+#include "analysis/emptiness.h"
+
+#include <inttypes.h>
+
+struct error *require_samples(const struct profile *profile)
+{
+    const struct recording *recording = profile->recording;
+    for (size_t event = 0; event < recording->events.count; event++)
+        if (profile->totals[event].kept.samples)
+            return NULL;
+    uint64_t recorded = recording->record_counts[PERF_RECORD_SAMPLE];
+    if (recorded)
+        return error_create("%s: no sample passes the filters (%" PRIu64 " recorded)",
+                            recording->path, recorded);
+    return error_create("%s has no samples; record for longer, or more often (-F, -c)",
+                        recording->path);
+}
