@@ -21,9 +21,8 @@ static bool find_binding(const struct variable_home *home, const struct architec
         return type_has_members(home->type) && !home->offset && !home->piece_size;
     }
     struct position position = {.type = home->type, .offset = home->piece_offset};
-    const struct type *pointer = position_settle(&position) ? position_pointer(position) : NULL;
-    binding->target = pointer ? type_target(pointer) : NULL;
-    return pointer && (!home->piece_size || home->piece_size == pointer->size);
+    return (!home->piece_size || home->piece_size == sizeof(uint64_t)) &&
+           position_settle(&position) && position_pointer(position, &binding->target);
 }
 
 // Sorts `entries`, and gives for each key below `count` where its run starts.

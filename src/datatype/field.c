@@ -75,7 +75,7 @@ static struct members members_near(const struct type *type, uint64_t offset)
 struct folding {
     uint64_t offset;
     bool is_in_first; // Of the elements of the array that takes the index.
-    bool is_in_last;
+    uint32_t rest;    // In the later half of those, how many bytes the array has left; else 0.
 };
 
 static bool fold(const struct type *type, uint64_t offset, uint32_t stride, unsigned *visits,
@@ -94,7 +94,9 @@ static bool fold_array(const struct type *array, uint64_t offset, uint32_t strid
         *folding = (struct folding){
             .offset = stride % element->size ? 0 : within,
             .is_in_first = index == 0,
-            .is_in_last = index && (index + 1) * element->size == array->size,
+            .rest = offset < array->size && offset - within >= array->size / 2
+                        ? (uint32_t)(array->size - offset + within)
+                        : 0,
         };
     else if (!fold(element, within, stride ? common_stride(stride, element->size) : 0, visits,
                    folding))
@@ -132,21 +134,27 @@ static bool fold_at(const struct type *type, int64_t offset, uint32_t stride,
     return offset >= 0 && fold(type, (uint64_t)offset, stride, &visits, folding);
 }
 
-// Compilers fold the constant of `a[i - 1]` into the offset, which then lies just before `a`.
+static bool starts_array(struct position position, int64_t distance, struct folding *folding)
+{
+    return position.stride && position.offset < INT64_MAX / 2 &&
+           fold_at(position.type, position.offset + distance, position.stride, folding) &&
+           folding->is_in_first;
+}
+
+// Compilers fold the constant of `b[i - 1]` into the offset, which then lies before `b`. If it lies
+// late in another array, it could be either.
 static bool settle_in_object(struct position *position)
 {
     struct folding here;
     struct folding next;
-    bool fits = fold_at(position->type, position->offset, position->stride, &here);
-    if (position->stride && (!fits || here.is_in_last) && position->offset < INT64_MAX / 2 &&
-        fold_at(position->type, position->offset + position->stride, position->stride, &next) &&
-        next.is_in_first && (!fits || next.offset != here.offset)) {
-        position->offset = (int64_t)next.offset;
-        return !fits;
+    if (fold_at(position->type, position->offset, position->stride, &here)) {
+        if (here.rest && starts_array(*position, here.rest, &next) && next.offset != here.offset)
+            return false;
+    } else if (!starts_array(*position, position->stride, &here)) {
+        return false;
     }
-    if (fits)
-        position->offset = (int64_t)here.offset;
-    return fits;
+    position->offset = (int64_t)here.offset;
+    return true;
 }
 
 bool position_settle(struct position *position)
@@ -215,36 +223,47 @@ bool position_is_in(struct position position, const struct type *part, int64_t d
     return search.is_found;
 }
 
-// Rust's collections keep their elements behind a pointer to bytes.
-static bool erases_types(const struct type *type)
+static bool is_named(const struct type *type, const char *prefix)
 {
     return type->kind == TYPE_STRUCT &&
-           (after_prefix(type->name, "alloc::raw_vec::RawVecInner") ||
-            after_prefix(type->name, "struct alloc::raw_vec::RawVecInner"));
+           after_prefix(after_prefix(type->name, "struct ") ?: type->name, prefix);
 }
 
 struct pointer_search {
-    const struct type *pointer;
+    const struct type *target;
+    bool is_found;
     bool is_unsure;
+
+    // Rust's collections keep their elements behind a pointer to bytes.
+    bool is_disguised;
+    const struct type *element; // NULL if that is not known.
 };
 
 static bool match_pointer(void *context, const struct type *part, uint64_t offset)
 {
     struct pointer_search *search = context;
-    if (part->kind == TYPE_POINTER && offset == 0) {
-        search->is_unsure |= search->pointer && type_target(search->pointer) != type_target(part);
-        search->pointer = part;
-    }
-    search->is_unsure |= erases_types(part);
-    return !search->is_unsure;
+    if (is_named(part, "alloc::raw_vec::RawVec<"))
+        search->element = type_argument(part);
+    search->is_disguised |= is_named(part, "alloc::raw_vec::RawVecInner") ||
+                            is_named(part, "hashbrown::raw::RawTableInner");
+    if (part->kind != TYPE_POINTER || offset)
+        return true;
+    const struct type *target = search->is_disguised ? search->element : type_target(part);
+    *search = (struct pointer_search){
+        .target = target,
+        .is_found = true,
+        .is_unsure = search->is_unsure || (search->is_found && search->target != target),
+    };
+    return false;
 }
 
-const struct type *position_pointer(struct position position)
+bool position_pointer(struct position position, const struct type **target)
 {
     struct pointer_search search = {0};
     unsigned visits = 0;
     visit_parts(position.type, (uint64_t)position.offset, &visits, match_pointer, &search);
-    return search.is_unsure || visits > VISIT_LIMIT ? NULL : search.pointer;
+    *target = search.target;
+    return search.is_found && !search.is_unsure && visits <= VISIT_LIMIT;
 }
 
 struct size_search {

@@ -20,9 +20,9 @@ MUST_CHECK bool position_settle(struct position *position);
 // Whether an object of type `part` starts `distance` bytes before it, within its type.
 bool position_is_in(struct position position, const struct type *part, int64_t distance);
 
-// The type of the pointer that starts there. NULL if there is none, if a union holds different
-// ones, or if its type is known to be a disguise.
-const struct type *position_pointer(struct position position);
+// Whether a pointer starts there, and to what: NULL for void. False if a union holds pointers to
+// different types.
+bool position_pointer(struct position position, const struct type **target);
 
 // Appends the path of the field that an access of `size` bytes touches. Where the members of a
 // union or bit-fields cannot be told apart it ends in all of them: "flags.busy|dirty".

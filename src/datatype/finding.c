@@ -60,7 +60,9 @@ struct value machine_refine(const struct machine *machine, uint32_t instruction,
                    ? value
                    : declared;
     // What is known already may be more: the object around it, or that it is one of a row.
-    if (value_points_into(machine->image, value, declared.type, declared.offset)) {
+    bool is_same = value.kind == VALUE_POINTER && value.type == declared.type &&
+                   value.offset == declared.offset && !value.stride;
+    if (is_same || value_points_into(machine->image, value, declared.type, declared.offset)) {
         if (value.kind == VALUE_POINTER && (value.type == declared.type || !value.name))
             value.name = declared.name ?: value.name;
         return value;

@@ -5,6 +5,8 @@
 #include "datatype/bindings.h"
 #include "datatype/value.h"
 
+#define WORD_SIZE 8
+
 // Slots get a cell as pointers are first stored in them. Any more than this are not followed.
 #define SLOT_LIMIT 96
 #define CELL_COUNT (REGISTER_COUNT + SLOT_LIMIT)
@@ -28,6 +30,9 @@ struct lineage {
     int64_t offset;
 };
 
+// For a value that is derived from no other.
+#define NO_LINEAGE ((struct lineage){0})
+
 // What an address turned out to be.
 struct finding {
     struct position position; // Settled, for ACCESS_OK.
@@ -49,6 +54,7 @@ struct machine {
     struct state state;
     struct lineage lineages[CELL_COUNT];
     uint32_t source_count;
+    uint64_t copied_sources; // A bit for each, modulo 64, that may be in more than one cell.
 };
 
 // Leaves the machine in the state of the function's entry.
@@ -60,9 +66,25 @@ void machine_enter_block(struct machine *machine, const struct state *state);
 
 // Each instruction takes these two steps: what the variables say before it, then what it does.
 void machine_bind(struct machine *machine, uint32_t instruction);
-void machine_execute(struct machine *machine, uint32_t instruction);
+void machine_execute(struct machine *machine, uint32_t instruction); // (execute.c)
 
-// The address of an instruction's memory operand, between the two steps.
+void machine_write(struct machine *machine, uint32_t cell, struct value value,
+                   struct lineage lineage);
+
+// `id` is UNKNOWN_ID or UNREACHED_ID.
+void machine_forget(struct machine *machine, uint32_t cell, uint32_t id);
+
+// Says what a register points to. The cells that hold copies of it learn of that too.
+void machine_declare(struct machine *machine, uint32_t instruction, uint8_t number,
+                     struct value declared);
+
+// Slots are named by their offsets from the CFA. One that has no cell gives `slot_count`.
+uint32_t machine_find_slot(const struct machine *machine, int64_t offset);
+void machine_write_slot(struct machine *machine, int64_t offset, struct value value,
+                        struct lineage lineage);
+void machine_forget_slots(struct machine *machine, int64_t start, uint64_t size);
+
+// The address of an instruction's memory operand, between the two steps. (arithmetic.c)
 struct value machine_address(const struct machine *machine, const struct semantics *meaning);
 
 // What `instruction` finds at `address`. (finding.c)

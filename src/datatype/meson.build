@@ -1,6 +1,8 @@
 sources += files(
   'access.c',
+  'arithmetic.c',
   'bindings.c',
+  'execute.c',
   'field.c',
   'finding.c',
   'inference.c',

@@ -23,8 +23,26 @@ struct value value_pointer_into(struct global_part part)
     return pointer;
 }
 
+static bool settles(struct value pointer)
+{
+    struct position position = value_position(pointer);
+    return position_settle(&position);
+}
+
+// A pointer that is somewhere in a member array is still in it a few elements further back.
+static bool steps_back_in_array(struct value value, struct value step)
+{
+    if (value.kind != VALUE_POINTER || !value.stride || step.stride || step.offset >= 0 ||
+        step.offset % value.stride || !settles(value))
+        return false;
+    value.offset = wrapping_add(value.offset, step.offset);
+    return !settles(value);
+}
+
 static struct value displaced(struct value value, struct value number)
 {
+    if (steps_back_in_array(value, number))
+        return value;
     value.offset = wrapping_add(value.offset, number.offset);
     value.stride = common_stride(value.stride, number.stride);
     if (value.kind == VALUE_NUMBER)
@@ -60,6 +78,9 @@ struct value value_add(struct value a, struct value b)
     if ((b.kind == VALUE_THREAD || b.kind == VALUE_CPU) && a.kind != VALUE_DISTANCE &&
         a.kind != b.kind)
         return displaced(a, b);
+    // Where it has made an offset of a loop's pointer, LLVM may still describe that as the pointer.
+    if (b.kind == VALUE_POINTER && a.type == b.type)
+        return displaced(displaced(a, b), value_number(0, common_stride(a.type->size, 0)));
     if (b.kind == VALUE_DISTANCE)
         return add_distance(a, b);
     return a.kind == VALUE_DISTANCE ? add_distance(b, a) : value_unknown();

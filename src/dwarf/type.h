@@ -62,3 +62,6 @@ static inline const struct type *type_innermost_element(const struct type *type)
 // The one pointer for all types, of any image, that have this name and layout: what a report counts
 // by. Follow pointers from the original, since images may differ in what those lead to.
 const struct type *type_shared(const struct type *type);
+
+// The first type among the template arguments of a struct, or NULL.
+const struct type *type_argument(const struct type *type);

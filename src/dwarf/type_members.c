@@ -182,3 +182,29 @@ struct members type_members(const struct type *type)
     }
     return node->members;
 }
+
+static const struct type *read_argument(const struct type_node *node)
+{
+    AUTO_TYPE_READER struct type_reader *reader = type_reader_borrow(node->store);
+    Dwarf_Die definition;
+    if (!forest_find(&reader->entries, node->definition, &definition))
+        return NULL;
+    entry_each_child(child, &definition) {
+        if (dwarf_tag(child) == DW_TAG_template_type_parameter)
+            return type_reader_type_of(reader, child);
+    }
+    return NULL;
+}
+
+const struct type *type_argument(const struct type *type)
+{
+    struct type_node *node = type_node_of(type);
+    if (node->definition && !node->has_argument) {
+        pthread_mutex_lock(&node->store->members_lock);
+        if (!node->has_argument)
+            node->argument = read_argument(node);
+        node->has_argument = true;
+        pthread_mutex_unlock(&node->store->members_lock);
+    }
+    return node->argument;
+}
