@@ -1,6 +1,7 @@
 # One cmocka program for each file; the folders mirror src/.
 unit_tests = [
   'arch/decoder',
+  'arch/semantics',
   'analysis/source_names',
   'base/arena',
   'base/containers',
