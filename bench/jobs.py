@@ -1,7 +1,7 @@
 """What the benchmark runs, with one row for each job, and the targets."""
 from dataclasses import dataclass
 
-# singe may use this share of the reference's peak memory, in every speed job.
+# singe may use this share of the reference's peak memory, unless a job sets its own.
 MEMORY_SHARE = 0.5
 
 
@@ -14,6 +14,7 @@ class SpeedJob:
     recording: str | None  # Its name in the corpus. A job that records has none.
     target: float  # How many times sooner singe must finish.
     capped: bool = False  # The reference takes minutes, so it is stopped once the target is met.
+    memory_share: float = MEMORY_SHARE
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ SPEED_JOBS = [
     SpeedJob("annotate-all", "annotate --stdio -l", "python-flat", 200, capped=True),
     SpeedJob("report-type", "report --stdio -s type", "python-flat", 15),
     SpeedJob("annotate-type", "annotate --stdio --data-type", "python-flat", 15),
+    SpeedJob("locks", "lock contention", "locks", 15, memory_share=0.25),
     SpeedJob("record-true", "record -e cpu-clock:u true", None, 5),
 ]
 

@@ -1,7 +1,7 @@
 """Compares the wall time and peak memory of singe and the reference on one job."""
 import shlex
 
-from bench.jobs import MEMORY_SHARE, SpeedJob
+from bench.jobs import SpeedJob
 from bench.measure import Setup, Usage, measure, median_usage, provide
 
 HEADINGS = [
@@ -41,7 +41,7 @@ def measure_both(job: SpeedJob, setup: Setup) -> tuple[Usage, Usage]:
 def verdict(job: SpeedJob, singe: Usage, perf: Usage) -> str:
     goals = {
         "time": perf.seconds >= job.target * singe.seconds,
-        "memory": singe.megabytes <= MEMORY_SHARE * perf.megabytes,
+        "memory": singe.megabytes <= job.memory_share * perf.megabytes,
     }
     unmet = ", ".join(goal for goal, met in goals.items() if not met)
     if not unmet:

@@ -44,7 +44,8 @@ static struct error *decode_record(struct worker *worker, const struct record *r
     struct sideband loss;
     if (unlikely(record->type == PERF_RECORD_LOST) &&
         sideband_decode(worker->chunks.recording, record, &loss))
-        vec_push(&worker->events, loss_at(loss.time, loss.cpu));
+        vec_push(&worker->events,
+                 loss_at(loss.time ?: worker->chunks.chunk->implied_time, loss.cpu));
     for (struct sample sample; chunk_reader_record_sample(&worker->chunks, &sample);) {
         vec_reserve(&worker->events, 1);
         struct lock_event *event = &worker->events.items[worker->events.count];

@@ -10,8 +10,8 @@
 // clang-format off
 static const char *const locking_code[] = {
     // Tracing.
-    "traceiter_contention_*", "trace_contention_*", "perf_trace_*", "perf_tp_event", "bpf_prog_*",
-    "bpf_trace_*", "bpf_get_stack*", "do_trace_contention_*",
+    "traceiter_contention_*", "*trace_contention_*", "perf_trace_run_bpf_submit", "perf_tp_event",
+    "bpf_prog_????????????????_contention_*", "bpf_trace_run*", "bpf_get_stack*",
     // Spinlocks and rwlocks.
     "*queued_*_lock_slowpath", "raw_spin_*", "raw_read_*", "raw_write_*", "do_raw_*", "spin_*lock*",
     "raw_res_spin_*", "atomic_dec_and_*lock*", "refcount_dec_and_*lock*", "lockref_*",
@@ -54,6 +54,7 @@ static size_t find_caller(UNUSED const struct lock_waits *waits, const struct lo
 const struct lock_domain kernel_lock_domain = {
     .name = "kernel",
     .needs = {PLACE_SYMBOL},
+    .has_kernel_callers = true,
     .find_caller = find_caller,
     .name_locks = kernel_locks_name,
     .has_variable = kernel_locks_have_variable,

@@ -168,6 +168,20 @@ static void add_waits(struct builder *builder, const struct wait_key *key,
     report->total += times->total;
 }
 
+// With `kernel_only`, no program's binary is opened.
+static void resolve_places(struct lock_report *report, bool kernel_only, unsigned jobs)
+{
+    const struct lock_waits *waits = report->waits;
+    AUTO_VEC VEC(struct location) locations = {0};
+    vec_append(&locations, waits->locations.keys.items, waits->locations.keys.count);
+    vec_each(location, &locations)
+        if (kernel_only && location->mode != PERF_RECORD_MISC_KERNEL)
+            location->image = NO_ID;
+    report->places = NEW_ARRAY(struct place, locations.count);
+    places_resolve(waits->images, locations.items, locations.count, waits->domain->needs, jobs,
+                   report->places);
+}
+
 static void name_locks(const struct builder *builder, struct notices *notices)
 {
     const struct lock_waits *waits = builder->report->waits;
@@ -250,13 +264,10 @@ void lock_report_build(struct lock_report *report, const struct lock_waits *wait
         .verdicts = NEW_ARRAY(struct stack_verdict, waits->stacks.keys.count + 1),
     };
 
-    bool needs_names = options->grouping == LOCKS_BY_LOCK || filter->locks.count;
-    if (options->grouping == LOCKS_BY_CALLER || options->stacks || filter->functions.count) {
-        report->places = NEW_ARRAY(struct place, waits->locations.keys.count);
-        places_resolve(waits->images, waits->locations.keys.items, waits->locations.keys.count,
-                       waits->domain->needs, jobs, report->places);
-    }
-    if (needs_names)
+    bool needs_whole_stacks = options->stacks || filter->functions.count;
+    if (options->grouping == LOCKS_BY_CALLER || needs_whole_stacks)
+        resolve_places(report, waits->domain->has_kernel_callers && !needs_whole_stacks, jobs);
+    if (options->grouping == LOCKS_BY_LOCK || filter->locks.count)
         name_locks(&builder, notices);
     lock_filter_judge_locks(filter, waits, builder.names, notices, builder.kept_locks);
 

@@ -88,6 +88,7 @@ struct lock_name {
 struct lock_domain {
     const char *name;         // For JSON.
     struct place_needs needs; // With lines, a caller is a source line rather than an instruction.
+    bool has_kernel_callers;  // No frame in user space can be a caller.
 
     // The index of the frame that asked for the lock, or `count` if none can be told to have.
     // `frames` come innermost first.

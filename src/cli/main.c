@@ -81,6 +81,19 @@ static struct error *run_command(const struct command *command, int count, char 
     return command->run(options, invocation);
 }
 
+// A letter may mean something else to the subcommand, which would take its value for an operand.
+static struct error *check_leading_options(const struct command *command, int count,
+                                           char **arguments, struct arena *arena)
+{
+    AUTO_FREE void *options = xmemdup(command->defaults, command->options_size);
+    AUTO_FREE char **copy = NEW_ARRAY(char *, (size_t)count + 1);
+    memcpy(copy, arguments, (size_t)count * sizeof(char *));
+    struct parsed_arguments parsed;
+    TRY(options_parse(command->groups, true, count, copy, options, arena, &parsed));
+    return parsed.operand_count ? error_create("unexpected argument '%s'", parsed.operands[0])
+                                : NULL;
+}
+
 // The group's options are parsed only to find the word that follows them.
 static struct error *run_subcommand(const struct command *group, int count, char **arguments,
                                     struct invocation *invocation)
@@ -97,6 +110,9 @@ static struct error *run_subcommand(const struct command *group, int count, char
     if (error)
         return misused(group, error, invocation);
     char **word = arguments + count - parsed.operand_count;
+    if ((error = check_leading_options(command, (int)(word - arguments), arguments,
+                                       &invocation->arena)))
+        return misused(command, error, invocation);
     memmove(word, word + 1, parsed.operand_count * sizeof(char *));
     return run_command(command, count - 1, arguments, invocation);
 }

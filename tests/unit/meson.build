@@ -2,6 +2,7 @@
 unit_tests = [
   'arch/decoder',
   'arch/semantics',
+  'analysis/lock_times',
   'analysis/source_names',
   'base/arena',
   'base/containers',
