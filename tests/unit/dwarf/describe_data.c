@@ -139,10 +139,11 @@ static json_t *answer(struct code_questions *code, struct data_info *data, const
 
 static void describe(struct debug_info **files, size_t count)
 {
-    struct description description = {.answers = json_array()};
+    AUTO_FREE struct description *description = NEW(struct description);
+    description->answers = json_array();
     AUTO_FREE struct code_questions *code = NEW_ARRAY(struct code_questions, count);
     for (size_t i = 0; i < count; i++)
-        code[i].description = &description;
+        code[i].description = description;
     char line[1024];
     while (fgets(line, sizeof(line), stdin)) {
         char *rest = line;
@@ -150,8 +151,9 @@ static void describe(struct debug_info **files, size_t count)
         if (!parse_u64(next_item(&rest, " "), 10, &file) || file >= count)
             break;
         const char *question = next_item(&rest, " ");
-        json_array_append_new(description.answers, answer(&code[file], debug_info_data(files[file]),
-                                                          question, trim(rest)));
+        json_array_append_new(
+            description->answers,
+            answer(&code[file], debug_info_data(files[file]), question, trim(rest)));
     }
     for (size_t i = 0; i < count; i++) {
         data_info_visit_functions(debug_info_data(files[i]), code[i].addresses.items,
@@ -161,13 +163,13 @@ static void describe(struct debug_info **files, size_t count)
     }
 
     json_t *types = json_array();
-    for (size_t id = 0; id < description.types.count; id++)
-        json_array_append_new(types, describe_type(&description, description.types.items[id]));
-    json_t *all = json_pack("{so so}", "answers", description.answers, "types", types);
+    for (size_t id = 0; id < description->types.count; id++)
+        json_array_append_new(types, describe_type(description, description->types.items[id]));
+    json_t *all = json_pack("{so so}", "answers", description->answers, "types", types);
     json_dumpf(all, stdout, JSON_COMPACT);
     json_decref(all);
-    id_table_deinit(&description.ids);
-    vec_deinit(&description.types);
+    id_table_deinit(&description->ids);
+    vec_deinit(&description->types);
 }
 
 static struct error *open_file(const char *path, const struct debug_info_options *options,
