@@ -69,7 +69,8 @@ struct label describe_variable(UNUSED struct key_scope *scope, const struct subj
 TEXT_KEY(outcome, access_outcome_name(subject->access->outcome))
 TEXT_KEY(op, access_direction_name(data_source_direction(subject->data_source)
                                        ?: subject->access->direction))
-TEXT_KEY(memory_level, data_source_level(subject->data_source, &scope->labels))
-TEXT_KEY(snoop, data_source_snoop(subject->data_source, &scope->labels))
-TEXT_KEY(tlb, data_source_tlb(subject->data_source, &scope->labels))
-TEXT_KEY(locked, data_source_locked(subject->data_source))
+TEXT_KEY(memory_level,
+         data_source_name(data_source_add_level, subject->data_source, &scope->labels))
+TEXT_KEY(snoop, data_source_name(data_source_add_snoop, subject->data_source, &scope->labels))
+TEXT_KEY(tlb, data_source_name(data_source_add_tlb, subject->data_source, &scope->labels))
+TEXT_KEY(locked, data_source_name(data_source_add_lock, subject->data_source, &scope->labels))

@@ -74,8 +74,15 @@ static void gather_files(struct loader *loader)
         }
     }
     loader->batch->files = NEW_ARRAY(struct source_file, paths->strings.count);
-    for (uint32_t id = 0; id < paths->strings.count; id++)
-        loader->batch->files[id].path = string_pool_get(paths, id);
+    struct source_names *names = &loader->batch->names;
+    vec_each(path, &paths->strings)
+        source_names_add(names, *path);
+    source_names_finish(names);
+    for (uint32_t id = 0; id < paths->strings.count; id++) {
+        const char *path = string_pool_get(paths, id);
+        loader->batch->files[id] =
+            (struct source_file){path, source_names_short(names, source_names_add(names, path))};
+    }
 }
 
 static void read_source(void *context, size_t index, unsigned worker)
@@ -221,5 +228,6 @@ void annotation_batch_deinit(struct annotation_batch *batch)
         source_file_deinit(&batch->files[i]);
     free(batch->files);
     arena_deinit(&batch->accesses);
+    source_names_deinit(&batch->names);
     string_pool_deinit(&batch->paths);
 }

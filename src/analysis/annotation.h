@@ -6,6 +6,7 @@
 
 #include "analysis/hot_functions.h"
 #include "analysis/source_file.h"
+#include "analysis/source_names.h"
 #include "base/string_pool.h"
 #include "code/function.h"
 #include "datatype/access.h"
@@ -62,6 +63,7 @@ bool annotation_covers(const struct annotation *annotation, uint32_t line, uint3
 struct annotation_batch {
     VEC(struct annotation) annotations;
     struct string_pool paths;
+    struct source_names names;
     struct source_file *files; // One for each of `paths`.
     struct arena accesses;
 };

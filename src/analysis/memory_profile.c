@@ -56,7 +56,8 @@ static void add_tally(struct loader *loader, const struct observation *seen, uin
                  (struct tally){event, key->context, key->location, NO_ID});
         vec_push(&memory->tallies, (struct memory_tally){key->source});
         AUTO(arena_deinit) struct arena scratch = {0};
-        memory->has_levels = memory->has_levels || data_source_level(key->source, &scratch);
+        memory->has_levels =
+            memory->has_levels || data_source_name(data_source_add_level, key->source, &scratch);
     }
     weight_add(&memory->profile.tallies.items[id].weight, seen->weight);
     weight_add(&memory->profile.totals[event].kept, seen->weight);

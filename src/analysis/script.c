@@ -1,5 +1,6 @@
 #include "analysis/script.h"
 
+#include "perfdata/data_source.h"
 #include "perfdata/sample_names.h"
 
 #define LOOKAHEAD 24

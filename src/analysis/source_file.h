@@ -15,9 +15,10 @@ struct source_mapping {
     uint64_t prefix_strip;
 };
 
-// Starts zeroed but for its path.
+// Starts zeroed but for its path and name.
 struct source_file {
     const char *path;    // As compiled.
+    const char *name;    // As short as tells it from the other files.
     struct error *error; // Why it could not be read.
     time_t modified;
     struct buffer contents;

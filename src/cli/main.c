@@ -119,6 +119,10 @@ static struct error *run_subcommand(const struct command *group, int count, char
 
 static struct error *dispatch(int count, char **arguments, struct invocation *invocation)
 {
+    // Scripts say this to perf. singe's output goes through no pager.
+    if (count > 0 && equals(arguments[0], "--no-pager"))
+        return dispatch(count - 1, arguments + 1, invocation);
+
     const char *name = count > 0 ? arguments[0] : "help";
     const struct command *command = NULL;
     if (equals(name, "version") || equals(name, "--version") || equals(name, "-v"))

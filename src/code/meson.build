@@ -1,6 +1,6 @@
 sources += files(
   'flow_graph.c',
   'function.c',
-  'reader.c',
   'jump_table.c',
+  'reader.c',
 )

@@ -1,6 +1,7 @@
 sources += files(
   'backlog.c',
   'chunk_reader.c',
+  'data_source.c',
   'deferred.c',
   'event_name.c',
   'events.c',

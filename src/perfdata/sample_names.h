@@ -1,15 +1,11 @@
-// perf's names for the numbers in a sample's detail: registers, data sources and kinds of branch.
+// perf's names for the numbers in a sample's detail: registers and kinds of branch.
 #pragma once
 
-#include "base/buffer.h"
 #include "perfdata/sample.h"
 
 // Steps over one of a sample's registers, on the ELF `machine` that recorded it. False at the end.
 bool sample_next_register(struct sample_registers *registers, uint16_t machine, const char **name,
                           uint64_t *value);
-
-// "|OP LOAD|LVL L1 hit|SNP None|TLB L1 or L2 hit|LCK No|BLK  N/A"
-void data_source_describe(struct buffer *text, uint64_t source);
 
 struct branch_traits {
     bool mispredicted, predicted, not_taken;

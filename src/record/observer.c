@@ -1,6 +1,7 @@
 #include "record/observer.h"
 
 #include "base/parse.h"
+#include "perfdata/anonymous.h"
 #include "record/echoes.h"
 #include "record/hits.h"
 #include "record/jit_maps.h"
@@ -89,17 +90,10 @@ static void see_deferred_callchain(struct observer *observer, struct cursor body
     see_callchain(observer, time, cursor_u32(&body), callchain);
 }
 
-static bool may_hold_jit_code(const char *path)
-{
-    return after_prefix(path, "//anon") || after_prefix(path, "/memfd:") ||
-           after_prefix(path, "/dev/zero") || after_prefix(path, "/anon_hugepage") ||
-           after_prefix(path, "[anon") || equals(path, "[heap]");
-}
-
 static void see_mapping(struct observer *observer, struct cursor body, uint16_t misc, uint64_t time)
 {
     struct live_mapping mapping = peek_mapping(body, misc);
-    if (may_hold_jit_code(mapping.path))
+    if (path_is_anonymous(mapping.path))
         jit_maps_watch(&observer->jit_maps, mapping.pid);
     if (observer->options->no_build_ids)
         return;

@@ -1,6 +1,7 @@
 #include "tasks/file_table.h"
 
 #include "base/parse.h"
+#include "perfdata/anonymous.h"
 
 #include <sys/mman.h>
 
@@ -16,17 +17,6 @@ static bool names_module(const char *path)
            strstr(path, ".ko.");
 }
 
-static bool names_anonymous_memory(const char *path)
-{
-    static const char *const prefixes[] = {
-        "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon", "[heap]", "[stack",
-    };
-    array_each(prefix, prefixes)
-        if (after_prefix(path, *prefix))
-            return true;
-    return !*path;
-}
-
 static enum mapped_kind classify(const struct sideband *record)
 {
     const struct sideband_mmap *mmap = &record->mmap;
@@ -35,7 +25,7 @@ static enum mapped_kind classify(const struct sideband *record)
     if (equals(mmap->path, "[vdso]"))
         return MAPPED_VDSO;
     // A program can be run from a memfd, and then it has a build id.
-    if (names_anonymous_memory(mmap->path) && !mmap->build_id.size)
+    if (path_is_anonymous(mmap->path) && !mmap->build_id.size)
         return mmap->protection & PROT_EXEC ? MAPPED_ANONYMOUS : MAPPED_OTHER;
     return mmap->path[0] == '[' ? MAPPED_OTHER : MAPPED_FILE;
 }

@@ -75,7 +75,7 @@ static void add_figures(struct pen *pen, uint32_t row, enum listing_figure figur
 
 static void add_file_name(struct pen *pen, const struct source_file *file)
 {
-    text_add_name(pen->text, pen->style->full_paths ? file->path : path_base(file->path));
+    text_add_name(pen->text, pen->style->full_paths ? file->path : file->name);
     buffer_add_char(pen->text, ':');
 }
 

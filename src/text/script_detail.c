@@ -1,5 +1,6 @@
 #include "text/script_detail.h"
 
+#include "perfdata/data_source.h"
 #include "perfdata/sample_names.h"
 #include "text/terminal.h"
 

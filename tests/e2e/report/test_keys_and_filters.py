@@ -59,6 +59,8 @@ def test_files_that_share_a_name_stay_apart():
     record("perf.data", "sh", "-c", "left/spin 30; right/spin 30")
     names = singe("report", "-q", "-F", "srcfile", "-S", "spin").stdout.split()
     assert names == ["left/spin.c", "right/spin.c"]
+    listing = singe("annotate", "--stdio", "-l", "spin").stdout
+    assert "// left/spin.c:" in listing and "// right/spin.c:" in listing
 
 
 def test_abbreviations_and_letter_case(family):

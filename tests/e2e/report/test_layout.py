@@ -67,6 +67,12 @@ def test_colour_only_on_a_terminal(family, no_color, coloured):
     os.close(terminal)
 
 
+def test_no_pager_is_understood(family):
+    assert (
+        singe("--no-pager", "report", "-i", family).stdout == singe("report", "-i", family).stdout
+    )
+
+
 def test_a_full_disk_is_an_error(family):
     with open("/dev/full", "w") as full:
         result = run(SINGE, "report", "-i", family, stdout=full, status=1)
