@@ -68,6 +68,7 @@ static void image_destroy(struct image *image)
     id_table_deinit(&image->readable_ids);
     image_frames_deinit(&image->frames);
     jit_code_close(image->jit_code);
+    free(image->jit_source.path);
     got_deinit(&image->data.got);
     exports_deinit(&image->data.exports);
     debug_info_close(image->debug_info);

@@ -1,5 +1,7 @@
 // A process's anonymous executable memory, named by what its JIT writes: a jitdump file, or
 // /tmp/perf-PID.map.
+#include "image/jit.h"
+
 #include "base/parse.h"
 #include "image/jit_code.h"
 #include "image/listing.h"
@@ -105,6 +107,9 @@ static void load_symbols(struct image *image)
         struct listing map;
         AUTO(error_destroyp) struct error *error = listing_open(&map, *path);
         if (!error) {
+            // A way through /proc ends with the process.
+            jit_note_source(image, after_prefix(*path, "/proc/") ? image->path : *path,
+                            map.text.count);
             read_map(image, &map);
             return;
         }
@@ -113,9 +118,24 @@ static void load_symbols(struct image *image)
             return;
         }
     }
+    jit_note_source(image, image->path, 0);
     image_explain_among(
         image, "no names for JIT code; have the runtime write its map (node --perf-basic-prof,"
                " java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1); missing");
+}
+
+void jit_explain_unread_code(struct image_set *set)
+{
+    vec_each(image, &set->images) {
+        const struct jit_source *source = &(*image)->jit_source;
+        struct stat status;
+        if (source->path && stat(source->path, &status) == 0 &&
+            (uint64_t)status.st_size > source->size)
+            notices_add_item(set->notices,
+                             "JIT code that was logged while the pipe was being read has no names, "
+                             "or those of earlier code; record to a file instead. It is in",
+                             source->path);
+    }
 }
 
 const struct image_kind jit_kind = {

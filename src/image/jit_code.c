@@ -39,15 +39,25 @@ static const struct mapped_file *find_marker(const struct image *image)
     return NULL;
 }
 
-static struct error *read_marked_file(const struct image *image, const char *recorded,
+void jit_note_source(struct image *image, const char *path, size_t size)
+{
+    if (!image->jit_source.path)
+        image->jit_source = (struct jit_source){xstrdup(path), size};
+}
+
+static struct error *read_marked_file(struct image *image, const char *recorded,
                                       struct buffer *bytes)
 {
     AUTO_SEARCH struct search search = search_begin(image);
     search_recorded(&search, "%s", recorded);
     struct stat status;
-    vec_each(path, &search.paths)
-        if (stat(*path, &status) == 0)
-            return file_read(*path, JITDUMP_LIMIT, bytes);
+    vec_each(path, &search.paths) {
+        if (stat(*path, &status) == 0) {
+            TRY(file_read(*path, JITDUMP_LIMIT, bytes));
+            jit_note_source(image, *path, bytes->count);
+            return NULL;
+        }
+    }
     return error_create("%s is missing; put it back, or under --symfs", recorded);
 }
 

@@ -8,6 +8,9 @@
 #include "image/jitdump.h"
 #include "image/kind.h"
 
+// Only the first call for an image counts.
+void jit_note_source(struct image *image, const char *path, size_t size);
+
 // Finds and reads the jitdump of a JIT's image. NULL if it has none that can be used.
 struct jit_code *jit_code_open(struct image *image);
 

@@ -78,6 +78,12 @@ struct image_data {
     struct exports exports;
 };
 
+// The map or jitdump from which a JIT's code was named, and how much it held at the time.
+struct jit_source {
+    char *path; // NULL until one has been sought.
+    size_t size;
+};
+
 // NULL if it has no DWARF, which gets a notice.
 struct debug_info *image_debug_info(struct image *image);
 
@@ -113,6 +119,7 @@ struct image {
 
     struct once jit_code_once;
     struct jit_code *jit_code; // NULL unless it is a JIT's, with a jitdump.
+    struct jit_source jit_source;
 
     atomic_bool explained; // It has had its one notice.
 

@@ -1,5 +1,7 @@
 #include "profile/feed.h"
 
+#include "image/jit.h"
+
 static void add_to_timeline(void *timeline, const struct sideband *record)
 {
     timeline_add(timeline, record);
@@ -32,6 +34,8 @@ struct error *feed_next(const struct feed *feed, struct window *window)
     timeline_advance(feed->timeline, window->settled_time);
     for (size_t id = image_set_count(feed->images); id < timeline_file_count(feed->timeline); id++)
         image_set_add(feed->images, timeline_file(feed->timeline, (uint32_t)id));
+    if (window->last && feed->recording->is_pipe)
+        jit_explain_unread_code(feed->images);
     TRY(filter_check(feed->filter, feed->recording));
     return anchor_time_filter(feed, window);
 }

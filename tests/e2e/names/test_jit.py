@@ -7,6 +7,7 @@ import pytest
 from support.harness import SINGE, build, need, need_recording, need_root, run, singe
 from support.listing import PID
 from support.names import Machine, report
+from support.stacks import USER_MARK, StackRecording
 
 CODE = 0x7F0000000000
 
@@ -55,6 +56,23 @@ def test_a_missing_map():
     Machine().map(CODE, 4096, 0, "//anon").hit(CODE).save()
     (notice,) = report("--symfs", ".", "-s", "sym,srcline").notices
     assert f"/tmp/perf-{PID}.map" in notice and "--perf-basic-prof" in notice
+
+
+@pytest.mark.parametrize("later", ["", "7f0000000020 10 late\n"])
+def test_a_map_that_grows_behind_a_live_pipe(later):
+    path = Path(f"perf-{PID}.map")
+    path.write_text("7f0000000000 10 early\n")
+    recording = StackRecording().map(CODE, 4096, 0, "//anon")
+    for _ in range(4):
+        recording.chain([USER_MARK, CODE], ip=CODE).end_round()
+    command = [SINGE, "script", "-G", "-F", "ip,sym", "--symfs", ".,flat"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, **pipes) as reader:
+        reader.stdin.write(recording.data)
+        assert b"early" in reader.stdout.readline()
+        path.write_text(path.read_text() + later)
+        notices = reader.communicate()[1].decode()
+    assert ("record to a file" in notices and path.name in notices) if later else not notices
 
 
 def test_a_second_page_does_not_hide_the_first():

@@ -1,0 +1,9 @@
+// A JIT's map or jitdump is read once, when its first name is needed. A recording that comes
+// through a pipe may go on after that, and so may the JIT.
+#pragma once
+
+struct image_set;
+
+// Adds a notice for the files that have grown since they were read. No other thread may be using
+// the set.
+void jit_explain_unread_code(struct image_set *set);
