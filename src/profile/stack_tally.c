@@ -26,8 +26,10 @@ static const struct {
                              false, "record with --call-graph fp, without defer"},
     [STACK_COPY_TOO_SHORT] = {"are cut, as the copy of the stack is too short"},
     [STACK_NOT_COPIED] = {"go on where the kernel made no copy: on another stack, past a page that "
-                          "was not in memory, or during exec or exit"},
-    [STACK_NOT_MAPPED] = {"stop at an address where the recording has no mapping"},
+                          "was not in memory, or during exec or exit",
+                          false, "for the first two, record with --call-graph fp"},
+    [STACK_NOT_MAPPED] = {"stop at an address where the recording has no mapping", false,
+                          "if records were lost, record with a larger -m"},
     [STACK_NO_RULE] = {"stop where there is no usable unwind rule or frame pointer", true,
                        "build with -fasynchronous-unwind-tables, or have JIT code keep frame "
                        "pointers (java -XX:+PreserveFramePointer)"},

@@ -128,7 +128,7 @@ def test_registers_that_point_at_no_mapping():
     recording = begin(registers=ALL_REGISTERS["x86_64"], copies=True)
     recording.chain(ip=NEW_CODE, registers=20 * [NEW_CODE], stack=bytes(64))
     stacks, [notice] = addresses(recording.save())
-    assert stacks == [[NEW_CODE]] and "has no mapping" in notice
+    assert stacks == [[NEW_CODE]] and "has no mapping" in notice and "larger -m" in notice
 
 
 def test_public_lbr_stacks_are_the_reference_s_in_user_space():

@@ -67,7 +67,7 @@ def test_cut_stacks_say_what_size_to_use(programs):
 def test_handler_on_another_stack(programs):
     play(programs, "alternate_stack")
     [notice] = assert_spins_under(f"inner handler {ANY} {ANY}")
-    assert "on another stack" in notice
+    assert "on another stack" in notice and "--call-graph fp" in notice
 
 
 @on_x86_64
