@@ -72,6 +72,22 @@ static uint16_t machine_of_arch(const char *arch)
     return EM_NONE;
 }
 
+// A recording that was cut short has no features. If it samples all registers, as it does for stack
+// copies, their set tells the machine.
+static uint16_t machine_of_registers(const struct recording *recording)
+{
+    const uint64_t x86_64 = 0xff0fff;
+    const uint64_t arm64 = (UINT64_C(1) << 33) - 1;
+    const uint64_t arm64_vector_length = UINT64_C(1) << 46;
+    vec_each(event, &recording->events) {
+        if (event->attr.sample_regs_user == x86_64)
+            return EM_X86_64;
+        if ((event->attr.sample_regs_user & ~arm64_vector_length) == arm64)
+            return EM_AARCH64;
+    }
+    return EM_NONE;
+}
+
 static void read_environment(struct recording *recording)
 {
     struct environment *environment = &recording->environment;
@@ -80,8 +96,10 @@ static void read_environment(struct recording *recording)
     environment->arch = string_feature(recording, FEATURE_ARCH);
     struct cursor contents;
     recording_feature(recording, FEATURE_E_MACHINE, &contents);
-    environment->machine =
-        (uint16_t)cursor_u32(&contents) ?: machine_of_arch(environment->arch ?: "");
+    environment->machine = (uint16_t)cursor_u32(&contents);
+    if (!environment->machine)
+        environment->machine = environment->arch ? machine_of_arch(environment->arch)
+                                                 : machine_of_registers(recording);
 }
 
 bool features_add_build_id(struct recording *recording, struct record record)
