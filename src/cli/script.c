@@ -216,6 +216,7 @@ static struct error *run(const void *values, struct invocation *invocation)
 {
     struct options options = *(const struct options *)values;
     options.script.max_stack = (uint32_t)options.session.max_stack;
+    options.script.hides_stacks |= !options.session.max_stack;
     options.script.inlines = options.session.inlines;
     TRY(usage_error(invocation, check_options(&options)));
     if (options.lists_plugins)

@@ -27,11 +27,19 @@ void text_add_script_symbol(struct buffer *text, uint32_t fields, const char *na
     add_symbol(text, name, fields & FIELD_SYMOFF, offset);
 }
 
+// The kernel's own code is located by its address, not by an offset in a file.
+static bool has_file_offsets(const struct image *image)
+{
+    const struct mapped_file *file = image_mapped_file(image);
+    return file->kind != MAPPED_KERNEL && file->kind != MAPPED_KERNEL_CODE;
+}
+
 void text_add_script_image(struct buffer *text, uint32_t fields, const struct image *image,
                            uint64_t offset)
 {
     buffer_add_string(text, " (");
-    add_symbol(text, image ? script_image_name(image) : NULL, fields & FIELD_DSOFF, offset);
+    add_symbol(text, image ? script_image_name(image) : NULL,
+               image && fields & FIELD_DSOFF && has_file_offsets(image), offset);
     buffer_add_char(text, ')');
 }
 

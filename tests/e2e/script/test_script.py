@@ -3,10 +3,13 @@ import json
 import os
 import select
 import signal
+import struct
 import subprocess
 
 import pytest
 from support.harness import PROGRAMS, SINGE, build, need_recording, public_recording, record, singe
+from support.listing import KERNEL
+from support.names import Machine
 
 
 def script(recording, *options, **run_options):
@@ -131,6 +134,25 @@ def test_mistakes(stacks, options, status, message):
 
 def test_an_empty_list_hides_a_kind_of_event(stacks):
     assert script(stacks, "-F", "sw:").stdout == ""
+
+
+def test_a_depth_of_zero_hides_stacks(stacks):
+    assert script(stacks, "--max-stack", "0").stdout == script(stacks, "-G").stdout
+
+
+def test_the_kernel_has_no_file_offsets():
+    start = 0xFFFFFFFF81000000
+    Machine().kernel(start).hit(start + 16, mode=KERNEL).save()
+    assert script("perf.data", "-F", "ip,dsoff").stdout.split()[1:] == ["([kernel.kallsyms])"]
+
+
+def test_stack_copies_are_unwound_in_a_file_that_is_cut_short(stacks, tmp_path):
+    whole = stacks.read_bytes()
+    data_offset, data_size = struct.unpack_from("=QQ", whole, 40)
+    (tmp_path / "cut.data").write_bytes(whole[: data_offset + data_size - 1])
+    options = ("-S", "outer", "-F", "ip,sym")
+    text = script("cut.data", *options, status=3).stdout
+    assert " main\n" in text and script(stacks, *options).stdout.startswith(text)
 
 
 def test_a_live_pipe_is_shown_while_it_is_recorded(tmp_path):

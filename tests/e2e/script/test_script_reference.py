@@ -71,7 +71,8 @@ def test_stacks(stacks, options):
 def test_public_recordings(name, options):
     # Left to itself, perf names another machine's kernel addresses from this one's symbols.
     ours, theirs = both(public_recording(f"{name}.data"), options, "--kallsyms /dev/null")
-    assert ours == theirs
+    # Without them, it repeats the address as an offset.
+    assert ours == [re.sub(r"(?<=\(\[kernel.kallsyms\])\+0x\w+", "", line) for line in theirs]
 
 
 def test_every_part_of_a_data_source(family, tmp_path):
