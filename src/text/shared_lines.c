@@ -85,8 +85,9 @@ static void add_line(struct buffer *text, const struct shared_line *line, uint64
 void text_add_shared_lines(struct buffer *text, const struct shared_lines *lines, size_t limit)
 {
     if (!lines->stores) {
-        buffer_add_string(text, "# Shared cache lines are unknown: no sample has the address of a "
-                                "store; 'singe mem record' records them\n");
+        buffer_add_string(
+            text, "# Shared cache lines are unknown: no sample that counts has the address of a "
+                  "store; 'singe mem record' records them\n");
         return;
     }
     buffer_format(text,

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support.harness import build, need_recording, perf, public_recording, singe
+from support.plugins import build_plugin, dlfilter
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +78,24 @@ def test_a_pipe_is_read_in_one_pass(sharing):
     piped = mem_record("-o", "-", sharing, "false", text=False).stdout
     text = singe("mem", "report", "-i", "-", input=piped, text=False).stdout
     assert b"false sharing, 2 writers" in text
+
+
+def test_a_plugin_narrows_the_table_and_the_lines(sharing, tmp_path):
+    source = tmp_path / "producer.c"
+    source.write_text(
+        """#include <perf/perf_dlfilter.h>
+        #include <string.h>
+        struct perf_dlfilter_fns perf_dlfilter_fns;
+        int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx) {
+            return strcmp(perf_dlfilter_fns.resolve_ip(ctx)->sym ?: "", "add_produced") != 0;
+        }"""
+    )
+    mem_record(sharing, "false")
+    report = mem_report(*dlfilter(build_plugin(tmp_path / "producer.so", source)))
+    assert {row["symbol"] for table in report["tables"] for row in table["rows"]} == {
+        "add_produced"
+    }
+    assert not report["shared_lines"]
 
 
 def test_a_chosen_event_and_one_direction():

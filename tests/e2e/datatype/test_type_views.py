@@ -1,8 +1,9 @@
 """The views of data types, on a program whose page faults give exact counts."""
+import platform
 import re
 
 import pytest
-from support.harness import PROGRAMS, build, perf, record, singe, singe_json
+from support.harness import PROGRAMS, build, perf, record, run, singe, singe_json
 
 FAULTS = ("-e", "page-faults:u", "-c", "1")
 SOURCE = "typed_faults.c"
@@ -173,6 +174,36 @@ def test_layout_keeps_the_references_columns(faults):
     assert rows(singe) == rows(perf)
 
 
+def test_overlapping_and_flexible_members(tmp_path):
+    source = tmp_path / "packet.c"
+    source.write_text(
+        """#include <sys/mman.h>
+        struct packet {
+            union { long whole; struct { short low, high; } parts; };
+            struct { int key, value; } tail[];
+        };
+        __attribute__((noinline)) void set(struct packet *a, struct packet *b, struct packet *c) {
+            a->whole = 1, b->parts.high = 1, c->tail[5].value = 1;
+        }
+        #define FRESH mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+        int main(void) { set(FRESH, FRESH, FRESH); }"""
+    )
+    path = record("packet.data", build(tmp_path / "packet", source), options=FAULTS)
+    assert [
+        (field["name"], *field["samples"]) for field in layout_of(path, "packet")["fields"]
+    ] == [
+        (None, 3),
+        (None, 2),
+        ("whole", 1),
+        ("parts", 1),
+        ("low", 0),
+        ("high", 1),
+        ("tail", 1),
+        ("key", 0),
+        ("value", 1),
+    ]
+
+
 def test_a_function_or_a_limit_narrows_the_types(faults):
     assert layout_of(faults, "order", "set_id")["samples"] == [300]
     types = singe_json("annotate", "-i", faults, "--data-type", "--percent-limit", "50")["types"]
@@ -249,6 +280,26 @@ def test_only_the_timer_is_moved_and_only_for_types(timed):
     moved_timer, moved_faults = instructions("type,symoff")
     assert moved_timer != timer
     assert moved_faults == faults
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 traps after the access")
+def test_a_data_breakpoint_is_charged_to_its_access(tmp_path):
+    source = tmp_path / "pair.c"
+    source.write_text(
+        """volatile struct pair { long watched, next; } pair;
+        int main(void) { for (int i = 0; i < 100; i++) pair.watched = i, pair.next = i; }"""
+    )
+    program = build(tmp_path / "pair", source, flags=("-O2", "-g", "-no-pie"))
+    address = re.search(r"(\w+) B pair", run("nm", program).stdout)[1]
+    if singe("record", "-e", f"mem:0x{address}/8:w:u", program, status=None).returncode:
+        pytest.skip("this machine has no data breakpoints")
+
+    def fields(*options):
+        rows = singe_json("report", "-s", "typeoff", *options)["tables"][0]["rows"]
+        return {row["field"]: row["samples"] for row in rows}
+
+    assert fields() == {"watched": [100]}
+    assert fields("--no-skid") == {"next": [100]}
 
 
 def test_a_binary_without_debug_information_gets_its_remedy():
