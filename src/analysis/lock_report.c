@@ -106,6 +106,7 @@ static struct lock_row *find_row(struct builder *builder, uint64_t subject, cons
 {
     struct row_key key = {subject,
                           type ? (uintptr_t)string_pool_keep(&builder->spellings, type) : 0};
+    vec_reserve(&builder->rows.keys, 1);
     uint32_t id = id_table_intern(&builder->rows, &key);
     if (id == builder->report->rows.count)
         vec_push(&builder->report->rows, (struct lock_row){.type = type});

@@ -15,7 +15,7 @@ RUN_QUEUE = ("_raw_spin_lock", "raw_spin_rq_lock_nested", "pipe_read")
 
 
 def percpu_btf():
-    """`struct rq { int count; raw_spinlock __lock; }`: runqueues at 0x2040, and spare[4] at 0x80."""
+    """`struct rq { int count; raw_spinlock __lock; }`: runqueues at 0x2040, spare[4] at 0x80."""
     strings = b"\0int\0raw_spinlock\0rq\0count\0__lock\0runqueues\0spare\0.data..percpu\0"
 
     def name(text):
