@@ -150,9 +150,9 @@ struct error *lock_decoder_resolve(struct lock_decoder *decoder, struct lock_wai
 {
     vec_each(sample, &decoder->new_samples) {
         const struct lock_site *site = &decoder->sites.keys.items[decoder->keys.count];
-        struct lock lock = {site->lock, .image = NO_ID, .pid = NO_ID, .label = NO_ID};
+        struct lock lock = {site->lock};
         struct wait_key key = {id_table_intern(&waits->locks, &lock),
-                               lock_type_of_flags(site->flags), .owner = NO_PARTY};
+                               lock_type_of_flags(site->flags)};
         TRY(find_waiter(decoder, sample, waits, &key.waiter));
         const struct wait_times *times = lock_waits_times(waits, &key);
         vec_push(&decoder->keys, (uint32_t)(times - waits->times.items));

@@ -156,7 +156,7 @@ static void add_waits(struct builder *builder, const struct wait_key *key,
                       const struct wait_times *times)
 {
     struct lock_report *report = builder->report;
-    struct wait_party party = report->options->owners ? key->owner : key->waiter;
+    struct wait_party party = key->waiter;
     if (!times->count || !lock_filter_keeps_type(builder->filter, key->type) ||
         !builder->kept_locks[key->lock] ||
         (builder->filter->functions.count && !judge_stack(builder, party.stack)->is_kept))
@@ -187,11 +187,6 @@ static void name_locks(const struct builder *builder, struct notices *notices)
 {
     const struct lock_waits *waits = builder->report->waits;
     waits->domain->name_locks(waits, builder->names, &builder->report->storage, notices);
-    for (size_t i = 0; i < waits->locks.keys.count; i++) {
-        uint32_t label = waits->locks.keys.items[i].label;
-        if (!builder->names[i].path && label != NO_ID)
-            builder->names[i].path = string_pool_get(&waits->strings, label);
-    }
 }
 
 static int compare_stacks(const void *left, const void *right)

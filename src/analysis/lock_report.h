@@ -17,7 +17,6 @@ struct lock_report_options {
     uint64_t stack_skip; // The caller is not sought among this many of the innermost frames.
     uint64_t max_stack;  // How many frames are shown and searched. It never changes the caller.
     bool stacks;         // List each row's stacks.
-    bool owners;         // Take the thread and the stack from the owner, not from the waiter.
 };
 
 struct lock_row_stack {

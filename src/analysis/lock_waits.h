@@ -14,11 +14,6 @@
 // One lock.
 struct lock {
     uint64_t address;
-    uint64_t offset; // Where it lies in `image`.
-    uint32_t image;  // NO_ID if the source knows of none.
-    uint32_t pid;    // Whose address it is; NO_ID for the kernel's.
-    uint32_t label;  // In `strings`: what the source knows it to be ("mmap_lock"), or NO_ID.
-    uint32_t zero;   // Locks are hashed as bytes.
 };
 
 struct waiter {
@@ -32,13 +27,10 @@ struct wait_party {
     uint32_t stack;  // From lock_waits_stack().
 };
 
-#define NO_PARTY ((struct wait_party){NO_ID, NO_ID})
-
 struct wait_key {
     uint32_t lock; // In `locks`.
     uint32_t type; // An `enum lock_type`.
     struct wait_party waiter;
-    struct wait_party owner; // Who released the lock; NO_PARTY if the source does not know.
 };
 
 // Why something is missing from the waits. A new one takes a row in the table of view/lock_table.c.
@@ -95,7 +87,7 @@ struct lock_domain {
     size_t (*find_caller)(const struct lock_waits *waits, const struct lock_frame *frames,
                           size_t count);
 
-    // Fills `names`, which are zeroed, for each of `waits->locks`. One left so takes its label.
+    // Fills `names`, which are zeroed, for each of `waits->locks`.
     void (*name_locks)(const struct lock_waits *waits, struct lock_name *names, struct arena *arena,
                        struct notices *notices);
 

@@ -1,5 +1,4 @@
-// What the commands under `singe lock` share. A further source of waits adds its options to
-// `lock_options`, is chosen in lock_contention.c's run(), and hands its waits to lock_show().
+// What the commands under `singe lock` share.
 #pragma once
 
 #include "cli/session.h"

@@ -209,7 +209,7 @@ static struct value join_pointers(struct image *image, struct value a, struct va
                                   bool closes_loop)
 {
     if (a.kind != VALUE_POINTER || b.kind != VALUE_POINTER)
-        return value_doubtful(MAX(a.doubt, b.doubt) ?: ACCESS_NO_VARIABLE);
+        return value_doubtful((enum access_outcome)MAX(a.doubt, b.doubt) ?: ACCESS_NO_VARIABLE);
     if (a.type == b.type) {
         struct value joined = join_offsets(a, b);
         return closes_loop || same_field(joined, b) ? joined : value_doubtful(ACCESS_CONFLICT);

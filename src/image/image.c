@@ -5,6 +5,10 @@
 
 #include <errno.h>
 
+// Code is read a function at a time, so this many binaries stay open once they have been asked for
+// it.
+#define OPEN_CODE_FILES 64
+
 const char *image_name(const struct image *image)
 {
     return image->name;
@@ -275,6 +279,13 @@ static struct error *read_file_code(struct image *image, uint64_t address, size_
     if (!image_binary(image)->path)
         return image->absence ? error_create("%s", image->absence->message)
                               : error_create("no file holds the code of %s", image->name);
+    if (once_begin(&image->code_file_once)) {
+        if (atomic_fetch_add(&image->set->code_files, 1) < OPEN_CODE_FILES)
+            error_destroy(binary_open(&image->binary, &image->code_file));
+        once_end(&image->code_file_once);
+    }
+    if (image->code_file)
+        return elf_read_loaded(image->code_file, address, size, code);
     AUTO_ELF struct elf_file *file = NULL;
     TRY(binary_open(&image->binary, &file));
     return elf_read_loaded(file, address, size, code);

@@ -67,6 +67,7 @@ static void image_destroy(struct image *image)
     vec_deinit(&image->readable_names);
     id_table_deinit(&image->readable_ids);
     image_frames_deinit(&image->frames);
+    elf_file_closep(&image->code_file);
     jit_code_close(image->jit_code);
     free(image->jit_source.path);
     got_deinit(&image->data.got);

@@ -117,6 +117,9 @@ struct image {
     struct image_frames frames;
     struct image_data data;
 
+    struct once code_file_once;
+    struct elf_file *code_file; // Its binary, if it is one of those that stay open.
+
     struct once jit_code_once;
     struct jit_code *jit_code; // NULL unless it is a JIT's, with a jitdump.
     struct jit_source jit_source;
@@ -142,6 +145,7 @@ struct image_set {
 
     VEC(struct image *) images;
     struct kernel *kernel;
+    atomic_uint code_files;
     struct type_registry types;
 };
 
