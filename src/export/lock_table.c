@@ -42,7 +42,6 @@ static void describe_subject(json_t *object, const struct lock_report *report,
     case LOCKS_BY_LOCK:
         json_set(object, "address", json_address(row->lock->address));
         json_set(object, "symbol", json_name(row->name.path));
-        json_set(object, "pid", id_or_null(row->lock->pid));
         break;
     case LOCKS_BY_THREAD:
         json_set(object, "pid", id_or_null(row->thread ? row->thread->pid : NO_ID));
