@@ -49,6 +49,23 @@ const struct signature *call_site_signature(const struct function_variables *fun
                : NULL;
 }
 
+// Also its entry in the PLT.
+static bool is_function(const struct symbol *symbol, const char *name)
+{
+    const char *rest = symbol ? after_prefix(symbol->name, name) : NULL;
+    return rest && (!*rest || *rest == '@');
+}
+
+// The hook for tracers keeps the function's arguments, and a running kernel has a nop in its place.
+// It comes first, or after a landing pad.
+static void drop_entry_hook(struct image *image, struct semantics *instructions, size_t count)
+{
+    for (struct semantics *call = instructions; call < instructions + MIN(count, 2U); call++)
+        if (call->flow == FLOW_CALL && call->pointer == REGISTER_NONE &&
+            is_function(image_find_symbol(image, call->target), "__fentry__"))
+            *call = semantics_blank(call->address, call->size);
+}
+
 static bool decode(struct flow_graph *graph, struct image *image,
                    const struct function_variables *function)
 {
@@ -60,12 +77,16 @@ static bool decode(struct flow_graph *graph, struct image *image,
         if (range->start < end || size > FUNCTION_SIZE_LIMIT - graph->bytes.count ||
             !succeeded(image_read_code(image, range->start, size, &code)))
             return false;
+        size_t first = graph->instructions.count;
         for (size_t offset = 0; offset < size; offset += vec_last(&graph->instructions)->size) {
             vec_push(&graph->byte_offsets, (uint32_t)(graph->bytes.count + offset));
             graph->architecture->describe((const uint8_t *)code.items + offset, size - offset,
                                           range->start + offset,
                                           vec_extend(&graph->instructions, 1));
         }
+        if (size && range->start == function->entry)
+            drop_entry_hook(image, &graph->instructions.items[first],
+                            graph->instructions.count - first);
         buffer_add(&graph->bytes, code.items, size);
         end = range->end;
     }
@@ -73,17 +94,15 @@ static bool decode(struct flow_graph *graph, struct image *image,
 }
 
 // Compilers call these of their own accord, and describe no call site.
-static bool is_fatal(const char *name)
+static bool is_fatal(const struct symbol *callee)
 {
     static const char *const names[] = {
         "__assert_fail",    "__cxa_rethrow",  "__cxa_throw",
         "__stack_chk_fail", "_Unwind_Resume", "abort",
     };
-    array_each(fatal, names) {
-        const char *rest = after_prefix(name, *fatal);
-        if (rest && (!*rest || *rest == '@'))
+    array_each(fatal, names)
+        if (is_function(callee, *fatal))
             return true;
-    }
     return false;
 }
 
@@ -92,9 +111,8 @@ static bool never_returns(const struct builder *builder, const struct semantics 
     const struct signature *signature = call_site_signature(builder->function, call);
     if (signature)
         return signature->never_returns;
-    const struct symbol *callee =
-        call->pointer == REGISTER_NONE ? image_find_symbol(builder->image, call->target) : NULL;
-    return callee && is_fatal(callee->name);
+    return call->pointer == REGISTER_NONE &&
+           is_fatal(image_find_symbol(builder->image, call->target));
 }
 
 static bool falls_through(const struct builder *builder, uint32_t index)

@@ -61,21 +61,17 @@ static struct value load(const struct machine *machine, uint32_t instruction, st
     return value;
 }
 
-// False unless the call asks for the address of a thread-local variable.
-static bool call_for_thread_local(struct machine *machine)
+// The thread-local variable or block that a register asks for, if it points to such a GOT slot.
+static bool asks_for_thread_local(const struct machine *machine, uint8_t number,
+                                  struct value *answer)
 {
-    const struct architecture *architecture = machine->graph->architecture;
-    struct value argument = machine_cell(machine, architecture->first_argument);
+    struct value argument = machine_cell(machine, number);
     if (argument.kind != VALUE_ADDRESS || argument.stride)
         return false;
     struct slot slot = image_find_slot(machine->image, (uint64_t)argument.offset);
-    if (slot.kind != SLOT_THREAD_INDEX && slot.kind != SLOT_THREAD_BLOCK)
-        return false;
-    machine_write(machine, architecture->results[0],
-                  slot.kind == SLOT_THREAD_INDEX ? value_pointer_into(slot.target)
-                                                 : value_at(VALUE_THREAD_BLOCK, 0),
-                  NO_LINEAGE);
-    return true;
+    *answer = slot.kind == SLOT_THREAD_INDEX ? value_pointer_into(slot.target)
+                                             : value_at(VALUE_THREAD_BLOCK, 0);
+    return slot.kind == SLOT_THREAD_INDEX || slot.kind == SLOT_THREAD_BLOCK;
 }
 
 static const struct type *result_type(const struct machine *machine, uint32_t instruction)
@@ -96,12 +92,55 @@ static const struct type *result_type(const struct machine *machine, uint32_t in
                : NULL;
 }
 
+static struct value call_result(const struct machine *machine, uint32_t instruction)
+{
+    struct value answer;
+    if (asks_for_thread_local(machine, machine->graph->architecture->first_argument, &answer))
+        return answer;
+    const struct type *type = result_type(machine, instruction);
+    return type && type->kind == TYPE_POINTER ? value_pointer_to(type_target(type))
+                                              : value_unknown();
+}
+
+static uint32_t registers_in(struct sum sum)
+{
+    return register_bit(sum.base) | register_bit(sum.index);
+}
+
+// The registers that the code after a call reads as they are, before any other path joins it. gcc
+// keeps values in those that it knows the callee to leave alone.
+static uint32_t trusted_registers(const struct flow_graph *graph, uint32_t call)
+{
+    uint32_t read = 0;
+    uint32_t written = 0;
+    for (uint32_t i = call + 1; i < graph->instructions.count; i++) {
+        const struct block *block = &graph->blocks.items[graph->block_ids.items[i]];
+        const struct semantics *meaning = &graph->instructions.items[i];
+        if (i == block->first && (meaning[-1].flow != FLOW_BRANCH || block->predecessor_count != 1))
+            break;
+        if (touches_memory(meaning))
+            read |= registers_in(meaning->memory.address) & ~written;
+        for (uint8_t j = 0; j < meaning->operation_count; j++)
+            read |= registers_in(meaning->operations[j].sum) & ~written;
+        if (meaning->flow == FLOW_CALL)
+            break;
+        written |= meaning->written;
+    }
+    return read;
+}
+
 static void call(struct machine *machine, uint32_t instruction)
 {
-    if (call_for_thread_local(machine))
-        return;
     const struct architecture *architecture = machine->graph->architecture;
-    const struct type *result = result_type(machine, instruction);
+    struct value result;
+    // A TLS descriptor is called with its own address, and changes no other register.
+    if (machine->graph->instructions.items[instruction].pointer != REGISTER_NONE &&
+        asks_for_thread_local(machine, architecture->results[0], &result)) {
+        machine_write(machine, architecture->results[0], result, NO_LINEAGE);
+        return;
+    }
+    result = call_result(machine, instruction);
+    uint32_t trusted = trusted_registers(machine->graph, instruction);
     for (uint8_t number = 0; number < REGISTER_COUNT; number++) {
         if (!(architecture->caller_saved & register_bit(number)))
             continue;
@@ -109,13 +148,12 @@ static void call(struct machine *machine, uint32_t instruction)
         if (architecture->arguments & register_bit(number) && is_exact_slot(value))
             machine_forget_slots(machine, value.offset, ESCAPE_SIZE);
         // No code reads what a call has clobbered, so it need not spoil a join.
-        machine_forget(machine, number, UNREACHED_ID);
+        if (!(trusted & register_bit(number)))
+            machine_forget(machine, number, UNREACHED_ID);
     }
     array_each(number, architecture->results)
-        machine->state.cells[*number] = UNKNOWN_ID;
-    if (result && result->kind == TYPE_POINTER)
-        machine_write(machine, architecture->results[0], value_pointer_to(type_target(result)),
-                      NO_LINEAGE);
+        machine_forget(machine, *number, UNKNOWN_ID);
+    machine_write(machine, architecture->results[0], result, NO_LINEAGE);
 }
 
 static bool mentions(const struct semantics *meaning, uint8_t number)

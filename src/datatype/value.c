@@ -75,6 +75,9 @@ struct value value_add(struct value a, struct value b)
         return displaced(value_at(VALUE_ADDRESS, b.offset), a);
     if (a.kind == VALUE_NUMBER)
         return displaced(b, a);
+    // A TLS descriptor gives the block as its distance from the thread pointer.
+    if (a.kind == VALUE_THREAD && b.kind == VALUE_THREAD_BLOCK)
+        return displaced(b, a);
     if ((b.kind == VALUE_THREAD || b.kind == VALUE_CPU) && a.kind != VALUE_DISTANCE &&
         a.kind != b.kind)
         return displaced(a, b);

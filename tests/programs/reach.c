@@ -14,6 +14,7 @@ extern __thread struct counters imported_local;
 struct counters exported;
 struct counters table[16];
 static __thread struct counters own_local;
+static __thread long own_total;
 
 void reach_exported(long value)
 {
@@ -35,9 +36,26 @@ void reach_own_local(long value)
 {
     own_local.second += value;
 }
+// With two of its own variables, a library asks for the start of its block.
+long reach_own_block(long value)
+{
+    own_local.second += value;
+    return own_total += value;
+}
 void reach_imported_local(long value)
 {
     imported_local.second = value;
+}
+
+static __attribute__((noinline)) void leave_registers_alone(void)
+{
+    __asm__ volatile("");
+}
+// The last two arguments are in registers that no call returns in.
+void reach_after_call(long a, long b, long c, struct counters **rows, long i)
+{
+    leave_registers_alone();
+    (*rows)[i].second = a + b + c;
 }
 
 long reach_static(long value)

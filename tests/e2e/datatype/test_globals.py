@@ -10,8 +10,10 @@ EXPECTED = {
     "reach_imported": ("imported", "second"),
     "reach_table": ("table", "second"),
     "reach_row": ("exported", "row[]"),
+    "reach_after_call": (None, "second"),
     "reach_static": ("hidden", "second"),
     "reach_own_local": ("own_local", "second"),
+    "reach_own_block": ("own_local", "second"),
     "reach_imported_local": ("imported_local", "second"),
     "reach_this_cpu": ("per_cpu", "second"),
     "reach_cpu_pointer": ("per_cpu", "second"),
@@ -36,9 +38,20 @@ def test_x86_64(compiler, flags):
     assert fields_reached(compiler, flags.split()) == set(EXPECTED.items())
 
 
+def test_tls_descriptors():
+    assert fields_reached("gcc", ["-fPIC", "-shared", "-mtls-dialect=gnu2"]) == set(
+        EXPECTED.items()
+    )
+
+
+def test_arguments_outlive_the_hook_for_tracers():
+    flags = ["-fno-pie", "-no-pie", "-pg", "-mfentry"]
+    assert fields_reached("gcc", flags) == set(EXPECTED.items())
+
+
 @pytest.mark.parametrize("flags", ["-fPIE -pie", "-fPIC -shared"])
 def test_arm64(flags):
     tools = "aarch64-linux-gnu-"
     # gcc gives no location to a thread-local variable on arm64.
-    expected = {item for item in EXPECTED.items() if not re.search("cpu|own_local", item[0])}
+    expected = {item for item in EXPECTED.items() if not re.search("cpu|own_", item[0])}
     assert expected <= fields_reached(f"{tools}gcc", flags.split(), tools) <= set(EXPECTED.items())
