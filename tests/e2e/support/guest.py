@@ -23,6 +23,7 @@ from support.harness import CACHE, SINGE, need, run
 
 KERNEL = CACHE / "guest-kernel" / "vmlinuz"
 MODULE = CACHE / "guest-kernel" / "brd.ko"  # A RAM disk, as /lib/brd.ko in the guest.
+VMLINUX = CACHE / "guest-kernel" / "vmlinux"  # With debug information; few machines have it.
 TIMEOUT = 300
 
 # Requests and replies are archives, each as one line of base64 on the second serial port.

@@ -1,0 +1,51 @@
+"""Types in a real kernel, at a random address. A watchpoint's samples have a known answer."""
+import re
+
+import pytest
+from support import guest
+from support.harness import need, run, singe, singe_json
+
+pytestmark = [
+    pytest.mark.guest,
+    pytest.mark.skipif(
+        not guest.VMLINUX.exists(),
+        reason="the guest's vmlinux is missing; tools/get-kernel --debug fetches it",
+    ),
+]
+VMLINUX = ("-k", guest.VMLINUX)
+
+
+def offset_of(struct, field):
+    need("pahole")
+    layout = run("pahole", "-F", "btf", "-C", struct, guest.VMLINUX).stdout
+    return int(re.search(rf"\b{field};\s+/\* +(\d+)", layout)[1])
+
+
+def record(options, setup=""):
+    script = f"{setup}\nsinge record -c 1 {options} sh -c 'sleep 0.1; sleep 0.1'"
+    guest.boot().run(script, bring=["perf.data"])
+
+
+def watch(symbol, offset, size):
+    """The rows of every access to those bytes."""
+    start = f"0x$(awk '$3 == \"{symbol}\" {{ print $1 }}' /proc/kallsyms)"
+    record(f"-e mem:$address/{size}:rw", f"address=$(printf %#x $(({start} + {offset})))")
+    (table,) = singe_json("report", *VMLINUX, "-s", "typeoff,var")["tables"]
+    return table["rows"]
+
+
+def test_global():
+    assert {row["variable"] for row in watch("jiffies_64", 0, 8)} <= {"jiffies", "jiffies_64"}
+
+
+def test_field_through_pointers():
+    rows = watch("init_pid_ns", offset_of("pid_namespace", "level"), 4)
+    assert {(row["type"], row["field"]) for row in rows} == {("struct pid_namespace", "level")}
+
+
+def test_per_cpu_variables_and_source_lines():
+    record("-e sched:sched_switch")
+    listing = singe("annotate", *VMLINUX, "--stdio", "--code-with-type", "-l", "__schedule").stdout
+    assert re.search(r"%gs:.*<cpu_number>.*data-type: int ", listing)
+    assert f"data-type: struct rq +{offset_of('rq', 'curr'):#x} (curr)" in listing
+    assert re.search(r"100\.00 \w+\.[ch]:\d+", listing)
