@@ -75,6 +75,8 @@ static inline uint32_t id_index_next(const struct id_index *index, uint32_t hash
 static inline __attribute__((always_inline)) uint32_t
 id_index_find(const struct id_index *index, const void *keys, const void *key, size_t size)
 {
+    if (unlikely(!keys))
+        return NO_ID;
     uint32_t hash = id_hash(key, size);
     size_t probes = 0;
     uint32_t id;

@@ -7,8 +7,8 @@
 #define PERFDATA_MAGIC_V1 "PERFFILE"
 #define PERFDATA_FEATURE_BITS 256
 
-// Until it is finished, singe's file lists one more section, which lies past its end. That tells singe
-// that the file is cut short, and perf does not look at sections that it does not know.
+// Until it is finished, singe's file lists one more section, which lies past its end. That tells
+// singe that the file is cut short, and perf does not look at sections that it does not know.
 #define FEATURE_UNFINISHED (PERFDATA_FEATURE_BITS - 1)
 
 struct file_section {

@@ -3,7 +3,8 @@
 
 #include <cstdio>
 
-namespace {
+namespace
+{
 struct Local {
     int first;
 };

@@ -1,6 +1,7 @@
 #include "classes.h"
 
-namespace {
+namespace
+{
 struct Local {
     int second;
 };
