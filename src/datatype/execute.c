@@ -141,7 +141,7 @@ static void call(struct machine *machine, uint32_t instruction)
     }
     result = call_result(machine, instruction);
     uint32_t trusted = trusted_registers(machine->graph, instruction);
-    for (uint8_t number = 0; number < REGISTER_COUNT; number++) {
+    for (uint8_t number = 0; number < (uint8_t)REGISTER_COUNT; number++) {
         if (!(architecture->caller_saved & register_bit(number)))
             continue;
         struct value value = machine_cell(machine, number);

@@ -169,7 +169,7 @@ static bool loops_to_itself(const struct flow_graph *graph, const struct block *
 static bool resolve_pending(struct inference *inference, const struct pending *pending)
 {
     const struct machine *machine = &inference->machine;
-    for (uint8_t number = 0; number < REGISTER_COUNT; number++) {
+    for (uint8_t number = 0; number < (uint8_t)REGISTER_COUNT; number++) {
         const struct lineage *lineage = &machine->lineages[number];
         if (lineage->source != pending->address.source ||
             lineage->factor != pending->address.factor)
