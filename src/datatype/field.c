@@ -298,28 +298,38 @@ static void add_step(struct buffer *path, size_t start, char separator, const ch
     buffer_add_string(path, name);
 }
 
-// Adds the best members' names. Returns the member if it is the only one.
-static const struct member *add_members(const struct type *type, uint64_t offset, size_t size,
-                                        struct buffer *path, size_t start)
+// The members that explain an access best.
+struct alternatives {
+    struct buffer *path;
+    size_t start; // Of the path.
+    size_t size;  // Of the access.
+    unsigned visits;
+    unsigned count;
+    const struct member *last;
+    uint64_t last_offset; // Of the access within it.
+};
+
+// The members of an anonymous member or a base class stand in for it.
+static void add_alternatives(const struct type *type, uint64_t offset, struct alternatives *found)
 {
+    if (++found->visits > VISIT_LIMIT)
+        return;
     int best = 1;
-    each_member_at(member, type, offset) best = MAX(best, fitness(member, offset, size));
-    const struct member *chosen = NULL;
-    unsigned count = 0;
-    unsigned named = 0;
+    each_member_at(member, type, offset) best = MAX(best, fitness(member, offset, found->size));
     each_member_at(member, type, offset)
     {
-        if (fitness(member, offset, size) != best)
+        if (fitness(member, offset, found->size) != best)
             continue;
-        chosen = member;
-        count++;
-        if (member->name && named++ <= ALTERNATIVE_LIMIT)
-            add_step(path, start, named == 1 ? '.' : '|',
-                     named > ALTERNATIVE_LIMIT ? "..." : member->name);
+        if (!member->name) {
+            add_alternatives(member->type, offset - member->offset, found);
+            continue;
+        }
+        found->last = member;
+        found->last_offset = offset - member->offset;
+        if (found->count++ <= ALTERNATIVE_LIMIT)
+            add_step(found->path, found->start, found->count == 1 ? '.' : '|',
+                     found->count > ALTERNATIVE_LIMIT ? "..." : member->name);
     }
-    if (count > 1 && named == 1)
-        buffer_add_string(path, "|...");
-    return count == 1 ? chosen : NULL;
 }
 
 void position_add_path(struct position position, size_t size, struct buffer *path)
@@ -335,10 +345,11 @@ void position_add_path(struct position position, size_t size, struct buffer *pat
             type = element;
             continue;
         }
-        const struct member *member = add_members(type, offset, size, path, start);
-        if (!member)
+        struct alternatives found = {path, start, size};
+        add_alternatives(type, offset, &found);
+        if (found.count != 1 || found.visits > VISIT_LIMIT)
             return;
-        offset -= member->offset;
-        type = member->type;
+        offset = found.last_offset;
+        type = found.last->type;
     }
 }

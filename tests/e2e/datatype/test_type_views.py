@@ -314,3 +314,25 @@ def test_a_binary_without_debug_information_gets_its_remedy():
 def test_the_number_of_jobs_does_not_show(timed):
     for view in (("report", "-s", "typeoff,var"), ("annotate", "--data-type"), ("mem", "report")):
         assert len({singe(*view, "-i", timed, "--jobs", jobs).stdout for jobs in (1, 4)}) == 1
+
+
+def test_anonymous_members_of_a_union_are_named_by_their_own(tmp_path):
+    source = tmp_path / "page.c"
+    source.write_text(
+        """#include <sys/mman.h>
+        struct page {
+            union {
+                struct { long next, index; };
+                struct { long head; int order, pins; };
+            };
+        };
+        __attribute__((noinline)) void set(struct page *a, struct page *b) {
+            a->head = 1, b->pins = 1;
+        }
+        #define FRESH mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+        int main(void) { set(FRESH, FRESH); }"""
+    )
+    path = record("page.data", build(tmp_path / "page", source), options=FAULTS)
+    (table,) = singe_json("report", "-i", path, "-s", "typeoff")["tables"]
+    fields = {row["field"] for row in table["rows"] if row["type"] == "struct page"}
+    assert fields == {"next|head", "pins"}
