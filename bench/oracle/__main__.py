@@ -32,7 +32,12 @@ def measure(program: Program, tools: list[Path], folder: Path) -> list[Score]:
     recording = folder / "perf.data"
     faults = ["-e", "page-faults:u", "-c", "1", "-d", "-m", "4096"]
     output_of(tools[0], "record", "-q", *faults, "-o", recording, "--", binary)
-    reports = (output_of(tool, "report", "-i", recording, *REPORT) for tool in tools)
+    # perf cuts long names short unless it is given widths.
+    options: list[list[str]] = [[], ["-w", "8,400,400"]]
+    reports = (
+        output_of(tool, "report", "-i", recording, *REPORT, *widths)
+        for tool, widths in zip(tools, options)
+    )
     return [score(truth, read_answers(report, binary)) for report in reports]
 
 

@@ -1,4 +1,4 @@
-"""Builds the oracle's programs, learns what each instruction touches, and scores a tool's report."""
+"""Builds the oracle's programs, learns what each instruction touches, and scores a report."""
 import re
 import subprocess
 from collections import defaultdict
@@ -71,7 +71,7 @@ def read_answers(report: str, binary: Path) -> Answers:
         name: int(address, 16)
         for address, name in re.findall(r"^(\w+) \w (\S+)$", output_of("nm", binary), re.M)
     }
-    rows = re.findall(r"@(?:\[.\] )?([^@\s]+)\+(\w+) *@([^(@\n].*?) \+(\w+)", report)
+    rows = re.findall(r"@(?:\[.\] )?([^@\s]+)\+(\w+) *@([^(@\n].*?) \+(0x\w+|0\b)", report)
     return {
         symbols[symbol] + int(distance, 0): (layouts.short_name(name), int(offset, 0))
         for symbol, distance, name, offset in rows

@@ -127,9 +127,12 @@ int main(int count, char **arguments)
     records = memory;
     chain = memory;
     int is_chain = count > 1 && strcmp(arguments[1], "neighbour") == 0;
-    for (unsigned long i = 0; i < COUNT; i++)
-        chain[i].cold = is_chain ? &chain[after(i)] : NULL;
-    records[COUNT / 2].cold += !is_chain;
+    for (unsigned long i = 0; i < COUNT; i++) {
+        if (is_chain)
+            chain[i].cold = &chain[after(i)];
+        else
+            records[i].cold = i == COUNT / 2;
+    }
 
     for (size_t i = 0; count > 1 && i < sizeof(loops) / sizeof(*loops); i++)
         if (strcmp(arguments[1], loops[i].name) == 0)

@@ -1,4 +1,4 @@
-"""Inference against the true addresses of programs' accesses. `python3 -m bench.oracle` has more."""
+"""Inference against the true addresses of accesses. `python3 -m bench.oracle` has more."""
 import pytest
 from support.harness import need, record, singe
 from support.listing import Hit, generate
