@@ -79,13 +79,6 @@ static void list_users(struct type_layout *layout, struct layout_row *row, reach
     qsort_r(row->users, row->user_count, sizeof(*row->users), compare_hottest_first, layout);
 }
 
-static const struct type *innermost_element(const struct type *type)
-{
-    for (unsigned depth = 0; type && type->kind == TYPE_ARRAY && depth < DEPTH_LIMIT; depth++)
-        type = type_target(type);
-    return type;
-}
-
 // What is left of `path` inside the member, or NULL if the path leads elsewhere. A path leaves out
 // anonymous members and base classes.
 static const char *follow_path(const struct member *member, const char *path, unsigned depth)
@@ -97,7 +90,7 @@ static const char *follow_path(const struct member *member, const char *path, un
         path += length + strcspn(path + length, ".");
         return path + (*path == '.');
     }
-    struct members inner = member->type ? type_members(member->type) : (struct members){0};
+    struct members inner = type_members(member->type);
     for (size_t i = 0; i < inner.count && depth < DEPTH_LIMIT; i++)
         if (follow_path(&inner.items[i], path, depth + 1))
             return path;
@@ -106,7 +99,7 @@ static const char *follow_path(const struct member *member, const char *path, un
 
 static bool holds(const struct member *member, uint64_t offset)
 {
-    bool is_flexible = !member->size && member->type && member->type->kind == TYPE_ARRAY;
+    bool is_flexible = !member->size && member->type->kind == TYPE_ARRAY;
     return offset >= member->offset && (is_flexible || offset - member->offset < member->size);
 }
 
@@ -127,9 +120,9 @@ static void find_reaches(const reach_vec *outer, const struct member *member, re
         if (!holds(member, reach->offset))
             continue;
         const char *path = follow_path(member, reach->path, 0);
-        const struct type *element = innermost_element(member->type);
+        const struct type *element = type_innermost_element(member->type);
         uint64_t offset = reach->offset - member->offset;
-        if (element && element != member->type && element->size)
+        if (element != member->type && element->size)
             offset %= element->size;
         if (path || !reach->is_claimed)
             vec_push(inner, (struct reach){reach->touch, offset, path ?: ""});
@@ -177,9 +170,9 @@ static void add_members(struct builder *builder, const struct type *type, unsign
 static const struct type *type_to_open(const struct builder *builder, const struct member *member,
                                        unsigned depth, bool is_touched)
 {
-    const struct type *type = is_touched ? innermost_element(member->type) : member->type;
+    const struct type *type = is_touched ? type_innermost_element(member->type) : member->type;
     bool has_room = depth < DEPTH_LIMIT && builder->layout->rows.count < ROW_LIMIT;
-    return type && has_room && type_members(type).count ? type : NULL;
+    return has_room && type_members(type).count ? type : NULL;
 }
 
 static void add_field(struct builder *builder, const struct member *member, unsigned depth,
