@@ -78,6 +78,11 @@ static struct error *run(const void *values, struct invocation *invocation)
         notices_add(&invocation->notices,
                     "no hardware samples memory here, so the timer was used: it gives types and "
                     "addresses, but no latency or cache level");
+    if (hardware.directions != (ACCESS_LOADS | ACCESS_STORES) ||
+        hardware.least_latency != DEFAULT_LEAST_LATENCY)
+        notices_add(&invocation->notices,
+                    "-t and --ldlat had no effect, as they only choose among the hardware's "
+                    "events; 'singe mem report -t' parts loads from stores");
     return record_to_end(&plain, invocation, recorder);
 }
 

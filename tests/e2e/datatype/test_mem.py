@@ -148,3 +148,9 @@ def test_sources_are_those_of_the_reference(name):
 )
 def test_mistakes_are_named(arguments, message):
     assert message in singe(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("option", [("-t", "store"), ("--ldlat", "50")])
+def test_an_option_for_the_hardware_is_not_ignored_in_silence(option):
+    assert "had no effect" in mem_record("-e", "cpu-clock", *option, "true").stderr
+    assert "had no effect" not in mem_record("-e", "cpu-clock", "true").stderr
