@@ -81,7 +81,8 @@ static void list_users(struct type_layout *layout, struct layout_row *row, reach
 
 // What is left of `path` inside the member, or NULL if the path leads elsewhere. A path leaves out
 // anonymous members and base classes.
-static const char *follow_path(const struct member *member, const char *path, unsigned depth)
+__attribute__((nonnull)) static const char *follow_path(const struct member *member,
+                                                        const char *path, unsigned depth)
 {
     if (member->name) {
         size_t length = strlen(member->name);
