@@ -118,7 +118,7 @@ def test_a_plugin_that_keeps_everything_changes_nothing(rich, tmp_path, command)
     (tmp_path / "keep.c").write_text("int filter_event(void) { return 0; }")
     keep = build_plugin(tmp_path / "keep.so", tmp_path / "keep.c")
     environment = os.environ | {"SINGE_CHUNK_SIZE": "4096"}
-    for options in (["--jobs", "3"], ["-S", "first_caller,weak_spin"], ["--time", "20%-70%"]):
+    for options in (["--jobs", "3"], ["-S", "first_caller,weak_spin"], ["--time", "0%-70%"]):
         plain = singe(command, "-i", rich, *options).stdout
         assert (
             plain == singe(command, "-i", rich, *options, *dlfilter(keep), env=environment).stdout

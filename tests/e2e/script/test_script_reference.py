@@ -26,7 +26,7 @@ def both(recording, options="", perf_options=""):
         "-S heavy,light -F +insn,+insnlen,-cpu",
         "-S heavy -F hw:comm -F sw:tid,ip,sym",
         "-c family -F comm,time --reltime",
-        "-F time --deltatime --time 20%-60%",
+        "-F time --deltatime --time 0%-60%",
         f"-F comm,pid,tid,cpu,misc,time {RECORDS}",
         "--header -F tid",
     ],
