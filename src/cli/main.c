@@ -120,8 +120,10 @@ static struct error *run_subcommand(const struct command *group, int count, char
 static struct error *dispatch(int count, char **arguments, struct invocation *invocation)
 {
     // Scripts say this to perf. singe's output goes through no pager.
-    if (count > 0 && equals(arguments[0], "--no-pager"))
-        return dispatch(count - 1, arguments + 1, invocation);
+    if (count > 0 && equals(arguments[0], "--no-pager")) {
+        count--;
+        arguments++;
+    }
 
     const char *name = count > 0 ? arguments[0] : "help";
     const struct command *command = NULL;
@@ -130,7 +132,7 @@ static struct error *dispatch(int count, char **arguments, struct invocation *in
     if (equals(name, "help") || equals(name, "--help") || equals(name, "-h")) {
         if (count > 1)
             TRY(usage_error(invocation, find_command(arguments[1], &command)));
-        if (count > 2 && command->subcommands)
+        if (command && count > 2 && command->subcommands)
             TRY(usage_error(invocation, find_subcommand(command, arguments[2], &command)));
         return show_help(command);
     }
