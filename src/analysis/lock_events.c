@@ -39,18 +39,30 @@ static struct lock_event loss_at(uint64_t time, uint32_t cpu)
     return (struct lock_event){time, .cpu = cpu, .kind = LOCK_EVENT_LOSS};
 }
 
-static struct error *decode_record(struct worker *worker, const struct record *record)
+static inline struct error *decode_sample(struct worker *worker, const struct sample *sample)
 {
-    struct sideband loss;
-    if (unlikely(record->type == PERF_RECORD_LOST) &&
-        sideband_decode(worker->chunks.recording, record, &loss))
-        vec_push(&worker->events,
-                 loss_at(loss.time ?: worker->chunks.chunk->implied_time, loss.cpu));
-    for (struct sample sample; chunk_reader_record_sample(&worker->chunks, &sample);) {
-        vec_reserve(&worker->events, 1);
-        struct lock_event *event = &worker->events.items[worker->events.count];
-        TRY(lock_decoder_read(&worker->decoder, &sample, event));
-        worker->events.count += event->kind != LOCK_EVENT_OTHER;
+    vec_reserve(&worker->events, 1);
+    struct lock_event *event = &worker->events.items[worker->events.count];
+    TRY(lock_decoder_read(&worker->decoder, sample, event));
+    worker->events.count += event->kind != LOCK_EVENT_OTHER;
+    return NULL;
+}
+
+static struct error *decode_records(struct worker *worker)
+{
+    struct chunk_reader *chunks = &worker->chunks;
+    struct sample sample;
+    if (!chunks->chunk->has_losses) {
+        while (chunk_reader_next_sample(chunks, &sample))
+            TRY(decode_sample(worker, &sample));
+        return NULL;
+    }
+    for (struct record record; chunk_reader_next_record(chunks, &record);) {
+        struct sideband loss;
+        if (record.type == PERF_RECORD_LOST && sideband_decode(chunks->recording, &record, &loss))
+            vec_push(&worker->events, loss_at(loss.time ?: chunks->chunk->implied_time, loss.cpu));
+        while (chunk_reader_record_sample(chunks, &sample))
+            TRY(decode_sample(worker, &sample));
     }
     return NULL;
 }
@@ -61,8 +73,7 @@ static struct error *decode_chunk(void *context, size_t index, unsigned number)
     struct worker *worker = &reader->workers[number];
     const struct chunk *chunk = &reader->window.chunks.items[reader->order.items[index].value];
     TRY(chunk_reader_load(&worker->chunks, reader->stream->recording, chunk));
-    for (struct record record; chunk_reader_next_record(&worker->chunks, &record);)
-        TRY(decode_record(worker, &record));
+    TRY(decode_records(worker));
     for (size_t i = 1; i < worker->events.count; i++) {
         if (worker->events.items[i].time < worker->events.items[i - 1].time) {
             sort_by(worker->events.items, worker->events.count, time);

@@ -13,11 +13,17 @@ static struct error *write_failure(void)
     return error_from_errno("cannot write to standard output");
 }
 
+struct error *console_write_rest(const struct buffer *text, size_t start)
+{
+    size_t size = text->count - start;
+    return size && fwrite(text->items + start, 1, size, stdout) != size ? write_failure() : NULL;
+}
+
 struct error *console_write(struct buffer *text)
 {
-    size_t size = text->count;
+    struct error *error = console_write_rest(text, 0);
     text->count = 0;
-    return size && fwrite(text->items, 1, size, stdout) != size ? write_failure() : NULL;
+    return error;
 }
 
 struct error *console_flush(void)

@@ -7,6 +7,9 @@
 // Writes `text` to standard output and empties it.
 MUST_CHECK struct error *console_write(struct buffer *text);
 
+// Writes `text` from `start` on, and leaves it as it is.
+MUST_CHECK struct error *console_write_rest(const struct buffer *text, size_t start);
+
 MUST_CHECK struct error *console_flush(void);
 
 // For output that comes a line at a time: unless it goes to a terminal, it is written in large

@@ -11,6 +11,7 @@
 #include <signal.h>
 
 // How many lines a thread formats at a time: about as much text as its cache holds.
+#define KEPT_TEXT (8 * KIB)
 #define SLICE_LINES 2048
 #define SLICE_STACKS 64
 
@@ -174,8 +175,14 @@ static struct error *write_if_kept(struct output *output, struct plugin_run *run
                              ahead[2 * SCRIPT_LOOK_AHEAD]);
     script->lines.count = 0;
     script_admit(script, item);
+
+    // Written lines stay on the page for a while, since the next is mostly copied from them.
+    struct buffer *text = &output->pages[0].text;
+    if (text->count > KEPT_TEXT)
+        text->count = 0;
+    size_t start = text->count;
     TRY(output->add_lines(&output->pages[0], script->lines.items, script->lines.count));
-    return console_write(&output->pages[0].text);
+    return console_write_rest(text, start);
 }
 
 static struct error *write_judged_batches(struct output *output, struct plugin_run *run)

@@ -254,6 +254,7 @@ static struct error *frame_sideband(struct recording *recording, struct source *
             framer->handler(framer->context, &sideband);
     }
     TRY(prepare_chunk(recording, source));
+    framer->open.has_losses |= record->type == PERF_RECORD_LOST;
     uint64_t time = sideband.time ?: framer->implied_time;
     note_times(framer, time, time);
     extend_chunk(framer, source, record_size(record));

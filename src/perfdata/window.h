@@ -16,6 +16,7 @@ struct chunk {
     uint64_t first_time; // The earliest and the latest of the kernel's records in it.
     uint64_t last_time;
     uint32_t sample_count;
+    bool has_losses; // It holds a PERF_RECORD_LOST.
 
     // The time of those records that carry none. It keeps them in file order with the sideband.
     uint64_t implied_time;

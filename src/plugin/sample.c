@@ -112,25 +112,27 @@ struct error *plugin_sample_fill(struct plugin_sample *shown, const struct recor
     const struct event_attr *layout = &recording->events.items[sample->layout].attr;
     uint64_t type = layout->sample_type;
     bool has_id = type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER) || sample->id;
-    shown->fields = (struct perf_dlfilter_sample){
-        .size = sizeof(shown->fields),
-        .ip = sample->ip,
-        .pid = (int32_t)sample->pid,
-        .tid = (int32_t)sample->tid,
-        .time = type & PERF_SAMPLE_TIME ? sample->time : ABSENT,
-        .addr = sample->address,
-        .id = has_id ? sample->id : ABSENT,
-        .stream_id = type & PERF_SAMPLE_STREAM_ID ? sample->stream_id : ABSENT,
-        .period = sample->period,
-        .cpu = (int32_t)sample->cpu,
-        .data_src = NO_DATA_SOURCE,
-        .cpumode = (uint8_t)(sample->misc & PERF_RECORD_MISC_CPUMODE_MASK),
-        .addr_correlates_sym = event_addresses_have_names(event),
-        .misc = sample->misc,
-        .event = event->name,
-        .vcpu = -1,
-    };
-    return type & ~(uint64_t)FIXED_FIELDS ? show_detail(shown, recording, sample, layout) : NULL;
+
+    // Clearing all fields for each sample would cost as much as the rest, so it waits for a need.
+    struct perf_dlfilter_sample *fields = &shown->fields;
+    if (!shown->is_plain)
+        *fields = (struct perf_dlfilter_sample){
+            .size = sizeof(*fields), .data_src = NO_DATA_SOURCE, .vcpu = -1};
+    fields->ip = sample->ip;
+    fields->pid = (int32_t)sample->pid;
+    fields->tid = (int32_t)sample->tid;
+    fields->time = type & PERF_SAMPLE_TIME ? sample->time : ABSENT;
+    fields->addr = sample->address;
+    fields->id = has_id ? sample->id : ABSENT;
+    fields->stream_id = type & PERF_SAMPLE_STREAM_ID ? sample->stream_id : ABSENT;
+    fields->period = sample->period;
+    fields->cpu = (int32_t)sample->cpu;
+    fields->cpumode = (uint8_t)(sample->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    fields->addr_correlates_sym = event_addresses_have_names(event);
+    fields->misc = sample->misc;
+    fields->event = event->name;
+    shown->is_plain = !(type & ~(uint64_t)FIXED_FIELDS);
+    return shown->is_plain ? NULL : show_detail(shown, recording, sample, layout);
 }
 
 void plugin_sample_deinit(struct plugin_sample *shown)

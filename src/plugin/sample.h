@@ -9,6 +9,7 @@
 // Starts zeroed, and serves one sample after another.
 struct plugin_sample {
     struct perf_dlfilter_sample fields;
+    bool is_plain; // `fields` was last filled from a sample without details.
 
     // For the parts that cannot be used where they lie in the record.
     u64_vec chain;

@@ -12,21 +12,6 @@
 #define FLAGS_WIDTH 24
 #define ADDRESS_WIDTH 16
 
-// Neighbouring lines mostly agree from their start to the time's second, and again from there to
-// the address. These are the stretches of the page where the latest line that differed has them.
-struct writer {
-    struct script_page *page;
-    const struct script *script;
-
-    const struct piece *task;
-    uint64_t second;
-    struct piece opening;
-
-    const struct script_event *event;
-    uint64_t period;
-    struct piece middle;
-};
-
 static inline void repeat(struct buffer *text, struct piece stretch)
 {
     vec_reserve(text, stretch.size);
@@ -115,14 +100,15 @@ static inline void add_fraction(struct buffer *text, uint64_t time, bool nanosec
     text->count += size + 2;
 }
 
-static inline void add_opening(struct writer *writer, const struct script_line *line,
+static inline void add_opening(struct script_page *page, const struct script_line *line,
                                uint32_t fields)
 {
-    struct script_page *page = writer->page;
     struct piece *task = script_page_task(page, line->item);
     uint64_t second = line->time / NANOSECONDS_PER_SECOND;
-    if (likely(task->is_made && task == writer->task && second == writer->second)) {
-        repeat(&page->text, writer->opening);
+    if (likely(page->recent.opening.is_made && task->is_made &&
+               task->start == page->recent.task.start && task->size == page->recent.task.size &&
+               second == page->recent.second)) {
+        repeat(&page->text, page->recent.opening);
         return;
     }
     if (!task->is_made) {
@@ -134,17 +120,17 @@ static inline void add_opening(struct writer *writer, const struct script_line *
     script_page_copy(page, task);
     if (fields & FIELD_TIME)
         buffer_add_decimal(&page->text, second, 5);
-    writer->task = task;
-    writer->second = second;
-    writer->opening = stretch_since(&page->text, start);
+    page->recent.task = *task;
+    page->recent.second = second;
+    page->recent.opening = stretch_since(&page->text, start);
 }
 
-static inline void add_middle(struct writer *writer, const struct script_event *event,
+static inline void add_middle(struct script_page *page, const struct script_event *event,
                               uint64_t period)
 {
-    struct buffer *text = &writer->page->text;
-    if (likely(event == writer->event && period == writer->period)) {
-        repeat(text, writer->middle);
+    struct buffer *text = &page->text;
+    if (likely(event == page->recent.event && period == page->recent.period)) {
+        repeat(text, page->recent.middle);
         return;
     }
     size_t start = text->count;
@@ -153,15 +139,15 @@ static inline void add_middle(struct writer *writer, const struct script_event *
         buffer_add_char(text, ' ');
     }
     if (event->fields & FIELD_EVENT) {
-        text_add_right(text, event->name, writer->page->event_width);
+        text_add_right(text, event->name, page->event_width);
         buffer_add_string(text, ": ");
     }
     // Only the branches that are made from a hardware trace have flags.
     if (event->fields & FIELD_FLAGS)
         buffer_fill(text, ' ', FLAGS_WIDTH);
-    writer->event = event;
-    writer->period = period;
-    writer->middle = stretch_since(text, start);
+    page->recent.event = event;
+    page->recent.period = period;
+    page->recent.middle = stretch_since(text, start);
 }
 
 // Spreads 32 bits over eight bytes, as hexadecimal digits in the order that they are read.
@@ -263,20 +249,19 @@ static void add_stack(struct script_page *page, const struct script_event *event
     }
 }
 
-static inline struct error *add_sample(struct writer *writer, const struct script_line *line)
+static inline struct error *add_sample(struct script_page *page, const struct script_line *line)
 {
-    struct script_page *page = writer->page;
     const struct stream_item *item = line->item;
-    const struct script_event *event = script_event_of(writer->script, item);
+    const struct script_event *event = script_event_of(page->script, item);
     uint32_t fields = event->fields;
     struct sample_detail detail;
     if (fields & DETAIL_FIELDS)
-        TRY(sample_decode_detail(writer->script->stream.recording, &item->sample, &detail));
+        TRY(sample_decode_detail(page->script->stream.recording, &item->sample, &detail));
 
-    add_opening(writer, line, fields);
+    add_opening(page, line, fields);
     if (fields & FIELD_TIME)
-        add_fraction(&page->text, line->time, writer->script->options->nanoseconds);
-    add_middle(writer, event, item->sample.period);
+        add_fraction(&page->text, line->time, page->script->options->nanoseconds);
+    add_middle(page, event, item->sample.period);
     if (fields & (DETAIL_FIELDS | FIELD_ADDR))
         text_add_early_details(page, line, fields & DETAIL_FIELDS ? &detail : NULL);
     if (event->shows_stack) {
@@ -317,11 +302,12 @@ struct error *text_add_script(struct script_page *page, const struct script_line
     if (!page->event_width)
         vec_each(event, &page->script->events)
             page->event_width = MAX(page->event_width, text_width(event->name));
-    struct writer writer = {page, page->script};
+    if (!page->text.count)
+        page->recent = (struct recent_text){0};
     for (const struct script_line *line = lines; line < lines + count; line++) {
         script_page_look_ahead(page, line, lines + count);
         if (likely(line->item->type == PERF_RECORD_SAMPLE))
-            TRY(add_sample(&writer, line));
+            TRY(add_sample(page, line));
         else
             add_record(page, line);
     }

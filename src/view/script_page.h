@@ -26,10 +26,24 @@ struct task_key {
     uint32_t pid, tid, cpu, name, event, misc;
 };
 
+// Neighbouring lines mostly agree from their start to the time's second, and again from there to
+// the address. These are the stretches of a page's text where the latest line that differed has
+// them.
+struct recent_text {
+    struct piece task;
+    uint64_t second;
+    struct piece opening;
+
+    const struct script_event *event;
+    uint64_t period;
+    struct piece middle;
+};
+
 // Starts zeroed, but for `script`. Pages lie side by side, hence the alignment.
 struct script_page {
     _Alignas(CACHE_LINE) const struct script *script;
     struct buffer text;
+    struct recent_text recent; // Void once `text` has been emptied.
     struct buffer scratch;
     struct code_reader code;
     size_t event_width; // Of the longest name. 0 until it is needed.
