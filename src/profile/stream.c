@@ -5,10 +5,10 @@
 #include "base/parallel.h"
 #include "profile/stream_run.h"
 
-// How much is decoded for one batch. Looking up lines or inlined calls costs a pass over each unit
+// How much is decoded for one batch. Looking up inlined calls costs a pass over each unit
 // that a batch touches, which only a large batch repays.
 #define BATCH_SIZE_PER_JOB (2 * MIB)
-#define SOURCE_BATCH_SIZE (32 * MIB)
+#define INLINES_BATCH_SIZE (32 * MIB)
 
 typedef VEC(struct stream_run *) run_vec;
 
@@ -25,11 +25,6 @@ struct stream_state {
     run_vec open;
     run_vec spare;
 };
-
-static bool needs_sources(struct place_needs needs)
-{
-    return needs.depth >= PLACE_LINE || needs.inlines;
-}
 
 static bool window_is_spent(const struct stream_state *state)
 {
@@ -56,8 +51,8 @@ static struct stream_run *claim_run(const struct stream *stream, const struct st
 {
     struct stream_state *state = stream->state;
     size_t limit = stream->request.jobs * BATCH_SIZE_PER_JOB;
-    if (needs_sources(stream->request.needs))
-        limit = MAX(limit, SOURCE_BATCH_SIZE);
+    if (stream->request.needs.inlines)
+        limit = MAX(limit, INLINES_BATCH_SIZE);
 
     struct stream_run *run = NULL;
     pthread_mutex_lock(&state->lock);
