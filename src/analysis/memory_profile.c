@@ -144,7 +144,7 @@ static struct error *add_sample(struct loader *loader, const struct stream_item 
     struct observation seen = {
         .key = {context_of(loader, sample), item->location, detail.data_source},
         .access = access_table_ask(&memory->accesses, sample->event,
-                                   &stream->locations.keys.items[item->location]),
+                                   &stream->locations.items[item->location]),
         .weight = weight,
         .latency = detail.weight,
         .time = sample->time,
@@ -205,7 +205,7 @@ struct error *memory_profile_load(struct memory_profile *memory, struct recordin
     count_waiting(&loader);
 
     vec_append(&profile->contexts, loader.contexts.keys.items, loader.contexts.keys.count);
-    vec_append(&profile->locations, stream->locations.keys.items, stream->locations.keys.count);
+    vec_append(&profile->locations, stream->locations.items, stream->locations.count);
     profile->places = stream->places.items;
     shared_lines_finish(&memory->shared, &memory->accesses);
     if (memory->shared.list.count)

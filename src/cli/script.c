@@ -201,6 +201,7 @@ static struct error *write_script(struct session *session, const struct options 
 {
     AUTO(output_deinit) struct output output = {0};
     struct stream_request request = {
+        .decodes_ahead = session->plugin != NULL,
         .filter = &session->filter,
         .images = &options->session.images,
         .jobs = session->jobs,

@@ -76,7 +76,7 @@ static void add_place(struct buffer *text, const struct script *script, uint32_t
                       enum place_role role, uint32_t id)
 {
     const struct place *place = stream_place(&script->stream, id);
-    uint64_t offset = script->stream.locations.keys.items[id].offset;
+    uint64_t offset = script->stream.locations.items[id].offset;
     struct source_frame frame = place_innermost_frame(place);
     if (role == ROLE_SAMPLED || !script->options->inlines)
         frame.inlined = NULL;

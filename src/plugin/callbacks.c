@@ -15,7 +15,7 @@ static struct plugin *judging(void *context)
 
 static struct location own_location(const struct plugin *plugin)
 {
-    return plugin->stream->locations.keys.items[plugin->item->location];
+    return plugin->stream->locations.items[plugin->item->location];
 }
 
 // The first question resolves all of the stream's locations, in parallel.

@@ -19,7 +19,14 @@ struct stream_state {
     VEC(struct keyed) waiting; // Each chunk's first time and index, sorted.
     VEC(struct keyed) due;     // The batch, as in a run's `order`.
 
-    pthread_mutex_t lock; // Guards the rest, and the stream's locations, while workers run.
+    size_t batch_size;
+
+    // The thread that decodes ahead touches nothing that the consumer does.
+    bool is_ahead;
+    pthread_t ahead;
+
+    pthread_mutex_t lock;     // Guards the rest while workers run.
+    location_table locations; // The stream's own list catches up between batches.
     size_t next_waiting;
     size_t decoded_size; // For this batch.
     run_vec open;
@@ -50,14 +57,10 @@ static struct error *read_window(struct stream *stream)
 static struct stream_run *claim_run(const struct stream *stream, const struct stream_run *filled)
 {
     struct stream_state *state = stream->state;
-    size_t limit = stream->request.jobs * BATCH_SIZE_PER_JOB;
-    if (stream->request.needs.inlines)
-        limit = MAX(limit, INLINES_BATCH_SIZE);
-
     struct stream_run *run = NULL;
     pthread_mutex_lock(&state->lock);
     state->decoded_size += filled ? stream_run_size(filled) : 0;
-    if (state->decoded_size < limit && !window_is_spent(state)) {
+    if (state->decoded_size < state->batch_size && !window_is_spent(state)) {
         run =
             state->spare.count ? state->spare.items[--state->spare.count] : NEW(struct stream_run);
         run->sequence = state->first_sequence + state->waiting.items[state->next_waiting++].value;
@@ -140,23 +143,73 @@ static void explain_stacks(const struct stream *stream)
     stack_tally_explain(&ends, stream->images, stream->request.notices);
 }
 
+static void begin_batch(const struct stream *stream)
+{
+    struct stream_state *state = stream->state;
+    state->decoded_size = 0;
+    state->batch_size = stream->request.jobs * BATCH_SIZE_PER_JOB;
+    if (stream->request.needs.inlines)
+        state->batch_size = MAX(state->batch_size, INLINES_BATCH_SIZE);
+}
+
+static struct error *decode_batch(struct stream *stream, unsigned jobs)
+{
+    const struct stream_state *state = stream->state;
+    return parallel_try(jobs, MIN(jobs, state->waiting.count - state->next_waiting), decode_chunks,
+                        stream);
+}
+
+static void *decode_ahead(void *context)
+{
+    struct stream *stream = context;
+    return decode_batch(stream, stream->request.jobs - 1);
+}
+
+// Only within a window: reading the next would change the timeline under the consumer.
+static void start_ahead(struct stream *stream)
+{
+    struct stream_state *state = stream->state;
+    if (!stream->request.decodes_ahead || stream->request.jobs == 1 || window_is_spent(state))
+        return;
+    begin_batch(stream);
+    state->is_ahead = pthread_create(&state->ahead, NULL, decode_ahead, stream) == 0;
+}
+
+static struct error *finish_ahead(struct stream_state *state)
+{
+    void *error = NULL;
+    pthread_join(state->ahead, &error);
+    state->is_ahead = false;
+    return error;
+}
+
+static struct error *decode_now(struct stream *stream)
+{
+    if (window_is_spent(stream->state))
+        TRY(read_window(stream));
+    begin_batch(stream);
+    return decode_batch(stream, stream->request.jobs);
+}
+
 struct error *stream_next(struct stream *stream)
 {
     struct stream_state *state = stream->state;
     stream->batch.count = 0;
+    bool is_decoded = state->is_ahead;
+    if (is_decoded)
+        TRY(finish_ahead(state));
     retire_runs(state);
-    if (window_is_spent(state))
-        TRY(read_window(stream));
+    if (!is_decoded)
+        TRY(decode_now(stream));
 
-    state->decoded_size = 0;
-    unsigned jobs = stream->request.jobs;
-    TRY(parallel_try(jobs, MIN(jobs, state->waiting.count - state->next_waiting), decode_chunks,
-                     stream));
     gather_batch(stream);
-    stream_resolve(stream, stream->request.needs);
+    while (stream->locations.count < state->locations.keys.count)
+        vec_push(&stream->locations, state->locations.keys.items[stream->locations.count]);
     stream->ended = state->window.last && window_is_spent(state);
     if (stream->ended)
         explain_stacks(stream);
+    start_ahead(stream);
+    stream_resolve(stream, stream->request.needs);
     return NULL;
 }
 
@@ -172,6 +225,7 @@ struct error *stream_init(struct stream *stream, struct recording *recording,
                          &stream->images));
     array_each(worker, state->workers) {
         worker->stream = stream;
+        worker->locations = &state->locations;
         worker->lock = &state->lock;
         worker->walker = (struct walker){recording, stream->images, request->max_stack};
     }
@@ -190,8 +244,11 @@ void stream_deinit(struct stream *stream)
     struct stream_state *state = stream->state;
     if (!state)
         return;
+    if (state->is_ahead)
+        error_destroy(finish_ahead(state));
     array_each(worker, state->workers)
         stream_worker_deinit(worker);
+    id_table_deinit(&state->locations);
     window_deinit(&state->window);
     vec_deinit(&state->waiting);
     vec_deinit(&state->due);
@@ -200,7 +257,7 @@ void stream_deinit(struct stream *stream)
     free(state);
 
     vec_deinit(&stream->batch);
-    id_table_deinit(&stream->locations);
+    vec_deinit(&stream->locations);
     vec_deinit(&stream->places);
     vec_deinit(&stream->kept_places);
     if (stream->images)
@@ -234,11 +291,11 @@ void stream_resolve(struct stream *stream, struct place_needs needs)
         stream->places.count = stream->kept_places.count = 0;
     }
     size_t first = stream->places.count;
-    size_t count = stream->locations.keys.count - first;
+    size_t count = stream->locations.count - first;
     if (!count)
         return;
     struct place *places = vec_extend(&stream->places, count);
-    places_resolve(stream->images, &stream->locations.keys.items[first], count, *known,
+    places_resolve(stream->images, &stream->locations.items[first], count, *known,
                    stream->request.jobs, places);
     for (size_t i = 0; i < count; i++)
         vec_push(&stream->kept_places,

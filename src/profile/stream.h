@@ -12,6 +12,7 @@ struct stream_request {
     bool details;             // Keep each sample's `tail`, for sample_decode_detail().
     uint32_t sideband;        // The other records to hand out: bit N stands for type N.
     bool unfiltered;          // Hand out also the samples that the filter turns away.
+    bool decodes_ahead; // For a consumer on one thread: the others decode its next batch meanwhile.
     struct filter *filter;
     const struct image_options *images;
     unsigned jobs;
@@ -47,14 +48,14 @@ struct stream {
     bool ended; // No batch follows this one.
 
     // A location keeps its id for the whole run, but which id it gets is down to chance.
-    ID_TABLE(struct location) locations;
+    VEC(struct location) locations;
     VEC(struct place) places; // Those resolved so far. They move when more are.
     VEC(bool) kept_places;    // What the filter makes of each.
 
     struct stream_state *state;
 };
 
-// `stream` needs stream_deinit() even after a failure.
+// `stream` must not move, and needs stream_deinit() even after a failure.
 MUST_CHECK struct error *stream_init(struct stream *stream, struct recording *recording,
                                      const struct stream_request *request);
 

@@ -15,7 +15,7 @@ struct decoding {
 static uint32_t intern_shared(struct stream_worker *worker, const struct location *location)
 {
     pthread_mutex_lock(worker->lock);
-    uint32_t id = id_table_intern(&worker->stream->locations, location);
+    uint32_t id = id_table_intern(worker->locations, location);
     pthread_mutex_unlock(worker->lock);
     return id;
 }

@@ -15,9 +15,12 @@ struct stream_run {
 };
 
 // Workers lie side by side, hence the alignment.
+typedef ID_TABLE(struct location) location_table;
+
 struct stream_worker {
     _Alignas(CACHE_LINE) struct stream *stream;
-    pthread_mutex_t *lock; // Guards the stream's locations.
+    location_table *locations; // Shared by all workers,
+    pthread_mutex_t *lock;     // under this.
     struct chunk_reader reader;
     struct walker walker;
     ID_TABLE(struct location) seen; // Spares the lock for all but a location's first sight.

@@ -193,7 +193,7 @@ static void add_source_line(struct buffer *text, const struct script *script,
 static void add_place(struct buffer *text, const struct script *script, uint32_t fields,
                       enum place_role role, uint32_t id)
 {
-    const struct location *location = &script->stream.locations.keys.items[id];
+    const struct location *location = &script->stream.locations.items[id];
     const struct place *place = stream_place(&script->stream, id);
     bool steps_back = role == ROLE_UNWOUND_FRAME && location->is_return_address;
     uint64_t address = place->address - steps_back;
@@ -228,7 +228,7 @@ static const struct place_writers writers = {add_place, add_instruction};
 static void add_stack(struct script_page *page, const struct script_event *event,
                       const struct stream_item *item)
 {
-    const struct location *locations = page->script->stream.locations.keys.items;
+    const struct location *locations = page->script->stream.locations.items;
     buffer_add_char(&page->text, '\n');
     for (const struct stream_frame *frame = item->frames; frame < item->frames + item->frame_count;
          frame++) {

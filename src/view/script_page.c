@@ -25,7 +25,7 @@ struct instruction_bytes script_page_instruction(struct script_page *page, uint3
 {
     const struct stream *stream = &page->script->stream;
     struct image *image = stream_place(stream, location)->image;
-    uint64_t offset = stream->locations.keys.items[location].offset;
+    uint64_t offset = stream->locations.items[location].offset;
     return image ? *code_reader_instruction(&page->code, image, offset)
                  : (struct instruction_bytes){0};
 }
