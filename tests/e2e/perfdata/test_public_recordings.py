@@ -30,7 +30,7 @@ def without_local_names(text):
     return re.sub(r"\b((?:type|config)(?::| =) \w+) \((?!PERF_COUNT)[^)]*\)", r"\1", text)
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
 def test_counts_and_events_match_the_index(row):
     path = public_recording(row["file"])
     stats = singe("report", "--stats", "--no-skip-empty", "-i", path).stdout
