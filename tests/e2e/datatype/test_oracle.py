@@ -1,6 +1,6 @@
 """Inference against the true addresses of accesses. `python3 -m bench.oracle` has more."""
 import pytest
-from support.harness import need, record, singe
+from support.harness import need, need_rust, record, singe
 from support.listing import Hit, generate
 
 pytest.importorskip("elftools", reason="pyelftools is not installed")

@@ -14,7 +14,7 @@ from support.dwarf import (
     link,
     symbolize,
 )
-from support.harness import need, run
+from support.harness import need, need_rust, run
 
 compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 versions = pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
@@ -173,7 +173,7 @@ def test_cplusplus(tmp_path, compiler, linker, flags):
 
 @pytest.mark.parametrize("split", ["off", "packed"])
 def test_rust(tmp_path, split):
-    need("rustc")
+    need_rust(65)
     program = tmp_path / "program"
     options = ("-O", "-g", f"-Csplit-debuginfo={split}")
     run("rustc", *options, SOURCES / "iterators.rs", "-o", program, cwd=tmp_path)

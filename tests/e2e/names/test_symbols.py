@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.harness import PROGRAMS, build, need, perf, record, run
+from support.harness import PROGRAMS, build, need, need_rust, perf, record, run
 from support.names import Machine, addresses, hottest, report
 
 LINKERS = ["bfd", "gold", "lld", "mold"]
@@ -128,7 +128,7 @@ def test_cpp_names():
 
 
 def test_rust_names():
-    need("rustc")
+    need_rust(66)
     run("rustc", "-O", "-Csymbol-mangling-version=v0", PROGRAMS / "names" / "generic.rs")
     record("perf.data", "./generic")
     assert hottest() == "generic::spin::<[u8; 4]>"

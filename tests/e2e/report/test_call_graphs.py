@@ -114,9 +114,9 @@ def test_threshold_and_limit(faults):
 def test_the_layout_is_the_references(faults, options):
     def blocks(tool):
         arguments = ("--stdio", "-i", faults, "-q", "--no-inline", *options.split())
-        _, *parts = re.split(
-            r"^(.*%.*\[\.\] \S+) *$", tool("report", *arguments).stdout, flags=re.M
-        )
+        # For a frame without a name, perf shows the process's address and singe the binary's.
+        text = re.sub(r"0x[0-9a-f]+", "0x", tool("report", *arguments).stdout)
+        _, *parts = re.split(r"^(.*%.*\[\.\] \S+) *$", text, flags=re.M)
         return {
             " ".join(row.split()): [line.rstrip() for line in graph.rstrip().splitlines()]
             for row, graph in zip(parts[::2], parts[1::2])

@@ -52,6 +52,12 @@ def need(*tools):
             pytest.skip(f"{tool} is not installed")
 
 
+def need_rust(minor):
+    need("rustc")
+    if int(run("rustc", "--version").stdout.split(".")[1]) < minor:
+        pytest.skip(f"needs rustc 1.{minor} or later")
+
+
 def need_root():
     if os.geteuid() != 0:
         pytest.skip("needs root")
