@@ -11,6 +11,8 @@ ARM64 = "aarch64-linux-gnu-gcc"
 
 def build_and_trace(program, folder):
     need(program.compiler, *([ARM64, "qemu-aarch64"] if program.is_foreign else []))
+    if program.compiler == "rustc":
+        need_rust(82)
     binary = program.build(folder)
     return binary, program.trace(binary)
 
