@@ -1,4 +1,4 @@
-// main calls a, which calls b, which calls spin, where nearly all of the time goes.
+// main calls outer, which calls middle, which calls spin, where nearly all of the time goes.
 // Usage: spin [MILLISECONDS of CPU time]
 #include <stdlib.h>
 #include <time.h>
@@ -11,15 +11,15 @@ __attribute__((noinline)) void spin(void)
         sink += i * i; // The hot line.
 }
 
-__attribute__((noinline)) void b(void)
+__attribute__((noinline)) void middle(void)
 {
     spin();
     sink++; // Keeps the call from becoming a jump.
 }
 
-__attribute__((noinline)) void a(void)
+__attribute__((noinline)) void outer(void)
 {
-    b();
+    middle();
     sink++;
 }
 
@@ -28,6 +28,6 @@ int main(int argc, char **argv)
     long milliseconds = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
     clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000);
     while (clock() < end)
-        a();
+        outer();
     return 0;
 }

@@ -12,7 +12,7 @@ def program(tmp_path_factory):
 @pytest.fixture
 def halves(program):
     spans = functions(program)
-    return generate(program, [Hit(spans["a"].start), Hit(spans["b"].start)])
+    return generate(program, [Hit(spans["outer"].start), Hit(spans["middle"].start)])
 
 
 @pytest.mark.parametrize("command, status", [("report", 0), ("annotate", 1)])
@@ -42,8 +42,8 @@ def test_samples_without_a_cpu(halves):
 def test_a_recording_in_place_of_a_function(halves, command):
     Recording().save("other.data")
     assert "name it with -i" in singe(command, "other.data", status=2).stderr
-    build("a", "spin.c")  # A program often has the name of one of its functions.
-    assert singe(command, "a").stdout
+    build("outer", "spin.c")  # A program often has the name of one of its functions.
+    assert singe(command, "outer").stdout
 
 
 def test_a_default_input_that_fails_says_how_to_choose():

@@ -19,7 +19,7 @@ def test_every_linker_s_layout(linker, position):
     assert hottest() == "spin"
 
     symbols = addresses("spin")
-    chain = ["main", "a", "b", "spin"]
+    chain = ["main", "outer", "middle", "spin"]
     Machine().binary("spin", *(symbols[name] for name in chain)).save()
     assert report() == (dict.fromkeys(chain, 1), [])
 

@@ -9,11 +9,7 @@ from support.harness import build, perf, record, run, singe, singe_json, SINGE
 
 def comparable(report):
     """Columns of names are as wide as what they show, and ties fall in an order of their own."""
-    lines = [
-        line
-        for line in report.splitlines()
-        if not re.match(r"#( To display| \(Tip| \(Cannot load tips|$)", line)
-    ]
+    lines = [line for line in report.splitlines() if not re.match(r"#( To display|$)", line)]
     return sorted(re.sub(r"(?<=[^\s\d%#]) +|\.{9,}", " ", line).rstrip() for line in lines)
 
 

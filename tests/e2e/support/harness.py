@@ -2,6 +2,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -43,7 +44,10 @@ def singe_json(*arguments, **options):
 def perf(*arguments, **options):
     if not REFERENCE.exists():
         pytest.skip("the reference perf is missing; tools/get-perf fetches it")
-    return run(REFERENCE, *arguments, **options)
+    result = run(REFERENCE, *arguments, **options)
+    if isinstance(result.stdout, str):  # A report ends with a tip that is picked at random.
+        result.stdout = re.sub(r"(?m)^# \((Tip:|Cannot load tips).*\n", "", result.stdout)
+    return result
 
 
 def need(*tools):
