@@ -13,7 +13,7 @@ static struct fact id_fact(const char *name, uint32_t id)
 
 static const char *name_or_id(struct key_scope *scope, const char *name, uint32_t tid)
 {
-    return name ?: arena_format(&scope->labels, ":%" PRId32, (int32_t)tid);
+    return name ?: arena_strdup(&scope->labels, stand_in_name(tid).text);
 }
 
 static struct identity identify_comm(UNUSED struct key_scope *scope, const struct subject *subject)

@@ -135,15 +135,6 @@ static struct error *check_options(const struct options *options)
     return report_plan_make(&plan, &options->report, true);
 }
 
-static struct error *add_stats(struct buffer *text, struct session *session, bool skip_empty)
-{
-    AUTO(window_deinit) struct window window = {0};
-    while (!window.last)
-        TRY(recording_read_window(session->recording, &window, NULL, NULL));
-    text_add_stats(text, session->recording, skip_empty);
-    return NULL;
-}
-
 static bool has_stacks(const struct recording *recording)
 {
     vec_each(event, &recording->events)
@@ -232,10 +223,12 @@ static struct error *run(const void *values, struct invocation *invocation)
     AUTO_BUFFER struct buffer text = {0};
     if (options.header || options.header_only || options.show_info)
         text_add_header(&text, session.recording, options.show_info);
-    if (options.stats)
-        TRY(add_stats(&text, &session, options.skip_empty));
-    else if (!options.header_only)
+    if (options.stats) {
+        TRY(recording_read_rest(session.recording));
+        text_add_stats(&text, session.recording, options.skip_empty);
+    } else if (!options.header_only) {
         TRY(add_tables(&text, &session, &options));
+    }
     input_finish(session.recording, invocation);
     return console_write(&text);
 }

@@ -10,11 +10,6 @@
 
 #define BTF_LIMIT (256 * MIB)
 
-struct image *image_set_kernel(const struct image_set *set)
-{
-    return set->kernel->image;
-}
-
 // Loads the kernel's symbols, which then are in its `data_symbols` or in the set's core kallsyms.
 static struct image *loaded_kernel(const struct image_set *set)
 {

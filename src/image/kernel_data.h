@@ -5,9 +5,6 @@
 #include "dwarf/btf.h"
 #include "image/data.h"
 
-// NULL if the recording does not map the kernel.
-struct image *image_set_kernel(const struct image_set *set);
-
 // The variable of the kernel or of a module that holds `address`, and the offset into it; or NULL.
 const char *kernel_name_data(struct image_set *set, uint64_t address, uint64_t *offset);
 

@@ -31,8 +31,8 @@ static const char *thread_name(struct plugin *plugin)
     const char *name = timeline_name(plugin->stream->timeline, plugin->item->name);
     if (name)
         return name;
-    snprintf(plugin->nameless, sizeof(plugin->nameless), ":%" PRId32, plugin->sample.fields.tid);
-    return plugin->nameless;
+    plugin->nameless = stand_in_name(plugin->item->sample.tid);
+    return plugin->nameless.text;
 }
 
 static const struct perf_dlfilter_al *resolve_ip(void *context)

@@ -26,7 +26,7 @@ struct plugin {
     // What the plugin is given pointers to.
     struct plugin_sample sample;
     struct perf_dlfilter_al ip, addr;
-    char nameless[sizeof(":-2147483648")];
+    struct stand_in_name nameless;
     union {
         struct event_attr ours;
         struct perf_event_attr theirs;

@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "tasks/timeline.h"
 
 #define NAME_FILE_LIMIT (64 * MIB)
 #define LARGEST_CPU 65535
@@ -114,9 +112,7 @@ bool filter_keeps_task(const struct filter *filter, uint32_t pid, uint32_t tid, 
         return false;
     if (!filter->comms.strings.count)
         return true;
-    char nameless[sizeof(":-2147483648")];
-    snprintf(nameless, sizeof(nameless), ":%" PRId32, (int32_t)tid);
-    return has_name(&filter->comms, comm ?: nameless);
+    return has_name(&filter->comms, comm ? comm : stand_in_name(tid).text);
 }
 
 enum place_depth filter_depth(const struct filter *filter)

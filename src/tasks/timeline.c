@@ -3,6 +3,9 @@
 #include "base/sort.h"
 #include "tasks/file_table.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 // What was true of a thread id from `since` on. The address spaces are kept by the process's id,
 // which is its first thread's, because they outlive that thread.
 struct name_version {
@@ -228,6 +231,13 @@ const char *timeline_name(const struct timeline *timeline, uint32_t name)
 const char *timeline_last_name(const struct timeline *timeline, uint32_t thread)
 {
     return thread == NO_ID ? NULL : timeline_name(timeline, timeline->last_names.items[thread]);
+}
+
+struct stand_in_name stand_in_name(uint32_t tid)
+{
+    struct stand_in_name name;
+    snprintf(name.text, sizeof(name.text), ":%" PRId32, (int32_t)tid);
+    return name;
 }
 
 size_t timeline_file_count(const struct timeline *timeline)

@@ -47,6 +47,12 @@ static inline bool task_state_covers(const struct task_state *state, uint32_t pi
 const char *timeline_name(const struct timeline *timeline, uint32_t name);
 const char *timeline_last_name(const struct timeline *timeline, uint32_t thread);
 
+// What such a thread goes by instead: ":1234".
+struct stand_in_name {
+    char text[sizeof(":-2147483648")];
+};
+struct stand_in_name stand_in_name(uint32_t tid);
+
 // The files that mappings refer to. Their strings live as long as the timeline.
 size_t timeline_file_count(const struct timeline *timeline);
 const struct mapped_file *timeline_file(const struct timeline *timeline, uint32_t id);

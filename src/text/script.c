@@ -29,10 +29,7 @@ static void add_comm(struct script_page *page, struct buffer *text, const struct
     const char *comm = script_comm(page->script, item);
     struct buffer *name = &page->scratch;
     name->count = 0;
-    if (comm)
-        text_add_name(name, comm);
-    else
-        buffer_format(name, ":%" PRId32, (int32_t)item->sample.tid);
+    text_add_name(name, comm ? comm : stand_in_name(item->sample.tid).text);
     if (!script_event_of(page->script, item)->shows_stack)
         buffer_fill(text, ' ', COMM_WIDTH - (ptrdiff_t)name->count);
     buffer_format(text, "%s ", buffer_string(name));

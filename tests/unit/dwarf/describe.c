@@ -5,25 +5,12 @@
 //
 // Each address gets one line of tab-separated fields: its file:line, and for each inlined call,
 // innermost first, the function and the file:line of the call.
+#include "describe.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "dwarf/debug_info.h"
 
 #include <stdio.h>
-
-static struct error *open_by_name(void *context, const char *name, const struct build_id *id,
-                                  int *fd, char **path)
-{
-    (void)context;
-    (void)id;
-    *path = xstrdup(name);
-    return file_open(name, fd, NULL);
-}
-
-static void print_notice(const char *text)
-{
-    fprintf(stderr, "%s\n", text);
-}
 
 static void read_addresses(u64_vec *addresses)
 {

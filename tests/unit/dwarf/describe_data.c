@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/id_table.h"
 #include "base/parse.h"
+#include "describe.h"
 #include "dwarf/data_info.h"
 #include "dwarf/debug_info.h"
 #include "dwarf/type_registry.h"
@@ -29,20 +30,6 @@ struct code_questions {
     u64_vec addresses;
     u32_vec answer_indexes;
 };
-
-static struct error *open_by_name(void *context, const char *name, const struct build_id *id,
-                                  int *fd, char **path)
-{
-    (void)context;
-    (void)id;
-    *path = xstrdup(name);
-    return file_open(name, fd, NULL);
-}
-
-static void print_notice(const char *text)
-{
-    fprintf(stderr, "%s\n", text);
-}
 
 // Damaged names need not be UTF-8, and become null.
 static json_t *text(const char *string)
