@@ -2,10 +2,12 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import guest
 
+pytestmark = pytest.mark.guest
+
 SCRIPT = """
-grep -q ^brd /proc/modules || insmod /lib/brd.ko
 work='while dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct; do :; done'
 singe record -q -e cpu-clock -F 1000 -- timeout 2 sh -c "$work" 2>/dev/null || true
 singe report --format json -s dso,sym >report.json
@@ -15,7 +17,7 @@ singe annotate --stdio -d '[kernel.kallsyms]' | head -n 300 >kernel.txt
 
 
 def test_names_and_code_of_the_running_kernel_and_a_module():
-    guest.boot().run(SCRIPT, bring=["report.json", "module.txt", "kernel.txt"])
+    guest.boot_with_ram_disk().run(SCRIPT, bring=["report.json", "module.txt", "kernel.txt"])
     rows = json.loads(Path("report.json").read_text())["tables"][0]["rows"]
     in_module = {row["symbol"] for row in rows if row["dso"] == "[brd]"}
     in_kernel = {row["symbol"] for row in rows if row["dso"] == "[kernel.kallsyms]"}

@@ -43,11 +43,10 @@ def test_one_cpu_sees_a_task_that_started_on_another(spin):
 @pytest.fixture(scope="module")
 def ram_disk_recording():
     script = """
-        insmod /lib/brd.ko rd_nr=1 rd_size=32768
         singe record -e cpu-clock:k -F 1000 -o /tmp/disk.data -- sh -c '
             for i in 1 2 3; do dd if=/dev/zero of=/dev/ram0 bs=1M count=32 conv=fsync; done'
     """
-    guest.boot().run(script)
+    guest.boot_with_ram_disk().run(script)
     return "-i /tmp/disk.data"
 
 

@@ -128,6 +128,13 @@ class Guest:
         shutil.rmtree(self.folder)
 
 
+def boot_with_ram_disk():
+    """All tests share one guest, so the module brd may be there already."""
+    machine = boot()
+    machine.run("grep -q ^brd /proc/modules || insmod /lib/brd.ko rd_nr=1 rd_size=32768")
+    return machine
+
+
 @functools.cache
 def boot():
     if platform.machine() != "x86_64":
